@@ -46,7 +46,7 @@ class FixedCode:
     def is_used(self, place: int) -> bool:
         """A term whose weight rounds to zero reads nothing."""
         if self.forest and isinstance(self.program.nodes[place], Clamp):
-            return True  # the trees check every input
+            return self.walks_trees  # which checks every input
         for user in self.program.users[place]:
             operation = self.program.nodes[user]
             if isinstance(operation, Accumulate) and not any(
@@ -56,6 +56,14 @@ class FixedCode:
             if user in self.program.outputs or self.is_used(user):
                 return True
         return False
+
+    @property
+    def walks_trees(self) -> bool:
+        """Whether the answer needs any of the trees' sums."""
+        assert self.forest
+        sums = (place for place, each in enumerate(self.program.nodes) if isinstance(each, Tally))
+        needed = (place in self.program.outputs or self.is_used(place) for place in sums)
+        return self.forest.fold is not None or any(needed)
 
     def value(self, place: int) -> Value:
         if place not in self.values:

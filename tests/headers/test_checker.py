@@ -168,3 +168,14 @@ def test_a_table_covers_its_operand_and_its_lines_meet(table, change, reason):
         design, lambda n: isinstance(n, Lookup), table=lambda n: replace(n.table, **change(n.table))
     )
     assert reason in proof.rejection
+
+
+def test_trees_with_no_weight_still_have_their_ranges_checked(tmp_path):
+    model, options = generated.trees(5)
+    design = mcugen.export(model, name="m", fixed=True, **options).design
+    *trees, total = design.program.nodes
+    unweighted = replace(total, terms=tuple(replace(term, weight=0) for term in total.terms))
+    program = replace(design.program, nodes=(*trees, unweighted))
+    proof = check(design.obligation, program)
+    assert proof.rejection is None
+    assert fault_in_c(redesigned(design, program, proof), tmp_path, []) == []
