@@ -52,6 +52,8 @@ class Fitted:
 
 
 def fit_curve(survey: Survey, options: TrainOptions) -> Training:
+    if options.exact:
+        limits.check(survey.count, limits.KNOTS, "points in an exact curve")
     validation = choose(survey)
     with progress("Fitting the curve"):
         rows = _all_rows(survey)

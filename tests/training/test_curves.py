@@ -219,3 +219,9 @@ def test_an_ellipsoid_is_mapped_onto_the_unit_sphere(directions, stretch, csv, t
 )
 def test_too_little_of_the_sphere_is_refused(directions, csv, refused):
     assert "too little of the sphere" in refused(csv(turned(directions)), "--model=ellipsoid")
+
+
+def test_an_exact_table_past_the_limit_is_refused_and_not_sampled():
+    x = np.arange(70_001.0)
+    with pytest.raises(mcugen.McugenError, match=r"exact curve: 70,001, and the limit is 70,000"):
+        mcugen.train({"x": x, "y": np.sqrt(x + 100)}, "y", model="curve", exact=True)
