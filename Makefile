@@ -7,14 +7,19 @@ PACKAGES := gcc-avr avr-libc simavr libsimavr-dev libelf-dev gcc-arm-none-eabi l
 	gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-arm arduino-core-avr arduino-builder \
 	sdcc sdcc-ucsim cppcheck clang g++ cmake git
 
-.PHONY: demo test lint bench examples toolchains clean
+.PHONY: demo test quick thorough lint bench examples toolchains clean
 
 demo: $(VENV)/.core
 	$(BIN)/mcugen build examples/gas_sensor.csv --target co_ppm -o out
 
 # Each core has a worker, so a library's own threads would only wait on each other.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist loadgroup
+
 test: $(VENV)/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
+	$(PYTEST) $(ARGS)
+
+quick thorough: $(VENV)/.dev
+	$(PYTEST) --$@ $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -30,6 +35,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.trees
 	$(BIN)/python -m benchmarks.host
 	$(BIN)/python -m benchmarks.kinds
+	$(BIN)/python -m benchmarks.trial
 
 examples: $(VENV)/.dev
 	$(BIN)/python examples/refresh.py

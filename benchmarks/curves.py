@@ -75,7 +75,7 @@ def by_hand(model: mcugen.Model, contract: FixedContract, bits: int, chip: str, 
         bits=bits,
         mask=(1 << bits) - 1,
     )
-    call = firmware.Call(
+    call = firmware.CallCode(
         source, f"{field.type} mcugen_x", f"{value} mcugen_y", "mcugen_y = by_hand(mcugen_x);"
     )
     with tempfile.TemporaryDirectory() as folder:

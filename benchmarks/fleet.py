@@ -61,7 +61,7 @@ def by_hand(model: mcugen.Model, readings: Floats, chip: str, folder: Path) -> f
         return f"({' + '.join([f'k[{places[head]}]', *inner])})"
 
     stored = f"float k[] = {{{', '.join(map(single, coefficients(body)[0]))}}};"
-    call = firmware.Call(
+    call = firmware.CallCode(
         stored, f"float mcugen_x[{len(model.inputs)}]", "float mcugen_y", f"mcugen_y = {horner(())};"
     )
     return float(

@@ -22,13 +22,13 @@ from mcugen.model.equations import coefficients
 from mcugen.model.polynomial import Monomial
 from mcugen.support.arrays import Floats
 from mcugen.support.ctext import single
-from mcugen.verification.firmware import Call
+from mcugen.verification.firmware import CallCode
 
 BY_HAND = "by hand"
 _INCLUDES = "#include <math.h>\n#include <stdarg.h>\n#include <stdint.h>\n#include <string.h>\n"
 
 
-def calls(model: Model, folder: Path) -> Iterator[tuple[str, Call]]:
+def calls(model: Model, folder: Path) -> Iterator[tuple[str, CallCode]]:
     """Each reads float mcugen_x[] and writes float mcugen_y[]: the outputs, or the class."""
     theta = coefficients(model.body)
     if len(model.body.layers) > 1:
@@ -42,9 +42,9 @@ def calls(model: Model, folder: Path) -> Iterator[tuple[str, Call]]:
     yield BY_HAND, _by_hand(model, theta)
 
 
-def _call(model: Model, code: str, body: str, flags: tuple[str, ...] = ()) -> Call:
+def _call(model: Model, code: str, body: str, flags: tuple[str, ...] = ()) -> CallCode:
     declared = f"float mcugen_x[{len(model.inputs)}]", f"float mcugen_y[{len(model.outputs)}]"
-    return Call(_INCLUDES + code, *declared, body, flags)
+    return CallCode(_INCLUDES + code, *declared, body, flags)
 
 
 def _feature(model: Model, tree: formula.Formula) -> str:
@@ -53,7 +53,7 @@ def _feature(model: Model, tree: formula.Formula) -> str:
             return f"mcugen_x[{model.input_names.index(name)}]"
         case formula.Number(value):
             return single(value)
-        case formula.Call(function, argument):
+        case formula.CallCode(function, argument):
             return f"{function}f({_feature(model, argument)})"
     return f"({_feature(model, tree.left)} {tree.operator} {_feature(model, tree.right)})"
 
@@ -89,7 +89,7 @@ def _estimators(model: Model, theta: Floats) -> list[LinearRegression | Logistic
     return estimators
 
 
-def _m2cgen(model: Model, theta: Floats) -> Call:
+def _m2cgen(model: Model, theta: Floats) -> CallCode:
     estimators = _estimators(model, theta)
     code = "".join(m2cgen.export_to_c(each, function_name=f"score{k}") for k, each in enumerate(estimators))
     code = code.replace("\ndouble score", "\nstatic double score").replace(
@@ -104,7 +104,7 @@ def _m2cgen(model: Model, theta: Floats) -> Call:
     )
 
 
-def _micromlgen(model: Model, theta: Floats) -> Call:
+def _micromlgen(model: Model, theta: Floats) -> CallCode:
     code, body = "", _terms(model, "float")
     for k, estimator in enumerate(_estimators(model, theta)):
         ported = micromlgen.port(estimator).replace("#pragma once", "")
@@ -116,7 +116,7 @@ def _micromlgen(model: Model, theta: Floats) -> Call:
     return _call(model, code, body, ("-x", "c++", "-fno-exceptions", "-I."))
 
 
-def _emlearn(model: Model, theta: Floats) -> Call:
+def _emlearn(model: Model, theta: Floats) -> CallCode:
     """A classifier too goes through the regressor and an argmax, which spares emlearn its softmax."""
     layers = [theta, *(np.array(layer.theta) for layer in model.body.layers[1:])]
     network = MLPRegressor(hidden_layer_sizes=[len(layer) for layer in layers[:-1]], max_iter=1)
@@ -133,7 +133,7 @@ def _emlearn(model: Model, theta: Floats) -> Call:
     return _call(model, code, _terms(model, "float") + body, (f"-I{emlearn.includedir}",))
 
 
-def _by_hand(model: Model, theta: Floats) -> Call:
+def _by_hand(model: Model, theta: Floats) -> CallCode:
     """Folded constants, in Horner's form."""
 
     def horner(row: dict[Monomial, float], head: Monomial) -> str:

@@ -14,18 +14,18 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from mcugen.verification.firmware import Call
+from mcugen.verification.firmware import CallCode
 
 _INCLUDES = "#include <math.h>\n#include <stdint.h>\n#include <string.h>\n"
 
 
-def calls(estimator: Any, folder: Path) -> Iterator[tuple[str, Call, str]]:
+def calls(estimator: Any, folder: Path) -> Iterator[tuple[str, CallCode, str]]:
     """Each peer's name, its call, and the NumPy type of its readings. mcugen_y has the answer."""
     forest, count = _as_forest(estimator), estimator.n_features_in_
     answer = f"{'int16_t' if is_classifier(forest) else 'float'} mcugen_y"
 
-    def call(code: str, reading: str, body: str, *flags: str) -> Call:
-        return Call(_INCLUDES + code, f"{reading} mcugen_x[{count}]", answer, body, flags)
+    def call(code: str, reading: str, body: str, *flags: str) -> CallCode:
+        return CallCode(_INCLUDES + code, f"{reading} mcugen_x[{count}]", answer, body, flags)
 
     for method in ("inline", "loadable"):
         code = emlearn.convert(_for_strict_tests(forest), method=method, dtype="int16_t").save(name="m")

@@ -10,12 +10,19 @@ from hypothesis import settings
 from mcugen.cli import main
 from mcugen.verification import examine, samples
 
+SLOW_FOLDERS = ("headers", "importing", "integration")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="Verify on as many inputs as a user's run does.")
+    parser.addoption("--quick", action="store_true", help="Leave out the tests that need a compiler.")
+    parser.addoption(
+        "--thorough",
+        action="store_true",
+        help="Add the thorough tier, and verify on as many inputs as a user's run does.",
+    )
     parser.addoption("--no-skips", action="store_true", help="Count a skipped test as a failure.")
     parser.addoption(
         "--no-public-data", action="store_true", help="Leave out tests that need MCUGEN_DATASETS."
@@ -23,8 +30,16 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--no-public-data"):
-        items[:] = [item for item in items if "datasets" not in item.fixturenames]
+    def wanted(item):
+        if config.getoption("--no-public-data") and "datasets" in item.fixturenames:
+            return False
+        if config.getoption("--quick") and (
+            "need" in item.fixturenames or item.path.parent.name in SLOW_FOLDERS
+        ):
+            return False
+        return config.getoption("--thorough") or not item.get_closest_marker("thorough")
+
+    items[:] = filter(wanted, items)
 
 
 def pytest_sessionfinish(session):
@@ -55,7 +70,7 @@ def datasets():
 
 @pytest.fixture(autouse=True)
 def fewer_random_inputs(request, monkeypatch):
-    """Hundreds of headers are verified, so each gets a tenth of the random inputs, and a fifth on a chip."""
+    """Hundreds of headers are verified, so below the thorough tier each gets a tenth of the inputs."""
     if not request.config.getoption("--thorough"):
         monkeypatch.setattr(samples, "_EFFORT", samples._EFFORT // 10)
         monkeypatch.setattr(examine, "_CHIP_ROWS", examine._CHIP_ROWS // 5)

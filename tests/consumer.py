@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+import pytest
 
 from mcugen.api.build import examine_header
 from mcugen.verification.options import VerifyOptions
@@ -57,3 +58,9 @@ def answers(folder, header, readings):
     )
     printed = np.array(words, dtype=float).reshape(len(rows), -1)
     return printed[:, :-1], printed[:, -1] == 1
+
+
+def first_few(cases, count):
+    """Cases to parametrise a test with, of which all but the first `count` are left to the thorough tier."""
+    marked = ((case if isinstance(case, tuple) else (case,), k >= count) for k, case in enumerate(cases))
+    return [pytest.param(*case, marks=[pytest.mark.thorough] * later) for case, later in marked]

@@ -226,3 +226,31 @@ def curves(seed):
     if rng.random() < 0.2:
         options["clamp"] = {"y": (output.min, (output.min + output.max) / 2)}
     return made, options
+
+
+def fleet(rng):
+    """Units that share a polynomial's shape, each with its own offset, gain and bow."""
+    inputs, degree = [(1, 1), (1, 2), (1, 3), (2, 1), (2, 2), (3, 1)][rng.integers(6)]
+    units, points = rng.choice([3, 8, 30]), 16
+    table = {f"x{j}": column(rng, False, units * points) for j in range(inputs)}
+    scaled = np.array([(each - each.mean()) / each.std() for each in table.values()]).T
+    along, serial = scaled @ rng.normal(size=inputs), np.repeat(np.arange(units), points)
+    offset, gain, bow = rng.normal((0, 1, 0.05 * (degree > 1)), (0.1, 0.03, 0.002), (units, 3))[serial].T
+    y = offset + gain * along + bow * along**degree + rng.normal(0, 0.002, len(along))
+    table |= {"serial": serial, "y": (y + rng.choice([0, 10])) * 10.0 ** rng.integers(-2, 4)}
+    return mcugen.train(table, "y", unit="serial", degree=degree)
+
+
+def calibrated(seed):
+    """Even seeds give a fleet. Odd ones give a trim on a polynomial, a curve or a network, in turn."""
+    rng = np.random.default_rng(seed)
+    options = {"mcu": CHIPS[rng.integers(len(CHIPS))], "optimize": ("speed", "size")[rng.integers(2)]}
+    options["trim_limits"] = ("50%:20%", "5%:2%", "200%:50%")[rng.integers(3)]
+    if seed % 2 == 0:
+        return fleet(rng), options
+    makers = [
+        lambda: regression(rng, rng.integers(1, 4), rng.integers(1, 3)),
+        lambda: curves(4 * seed + 1)[0],
+        lambda: network(rng, (3, 5, 1), "relu", False),
+    ]
+    return makers[seed // 2 % 3](), options | {"trim": True}

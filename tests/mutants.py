@@ -45,7 +45,7 @@ def mutate(value, path, rng, field=None):
 
 def _others(value, rng, field):
     match value:
-        case None if field == "fold":
+        case None if field == "merged_tree":
             return [(0,), (1,)]
         case None:
             return [0, 1, int(rng.integers(-999, 999))]

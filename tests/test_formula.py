@@ -9,10 +9,10 @@ from mcugen import McugenError, limits
 from mcugen.model.formula import (
     FUNCTIONS,
     OPERATORS,
+    Binary,
     Call,
     Column,
     Number,
-    Operation,
     columns,
     evaluate,
     parse,
@@ -70,11 +70,7 @@ def grown(parts):
     calls = st.builds(Call, st.sampled_from(list(FUNCTIONS)), parts)
     either = parts | st.builds(Number, st.floats(allow_nan=False, allow_infinity=False) | st.just(-1.0))
     operators = st.sampled_from(list(OPERATORS))
-    return (
-        calls
-        | st.builds(Operation, operators, parts, either)
-        | st.builds(Operation, operators, either, parts)
-    )
+    return calls | st.builds(Binary, operators, parts, either) | st.builds(Binary, operators, either, parts)
 
 
 @settings(max_examples=300)

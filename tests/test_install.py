@@ -9,6 +9,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 TRAINING = ["relevés du jour.csv", "--target", "co_ppm"]
 CORE = {
@@ -159,6 +161,7 @@ def test_a_code_page_that_lacks_a_name(tmp_path):
     assert rb"Inputs: \u6e29\u5ea6" in done.stdout
 
 
+@pytest.mark.thorough
 def test_a_wheel_an_sdist_and_a_git_url(tmp_path, need):
     """One test, since each of pytest's workers would otherwise build and install everything again."""
     need("git", "cc", "make", "cmake", "arm-none-eabi-gcc")

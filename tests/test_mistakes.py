@@ -73,7 +73,7 @@ def test_ctrl_c_inside_scikit_learn_saves_nothing(run, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("mcugen.training.learners._FULL_BATCH_ROWS", 100)
+    monkeypatch.setattr("mcugen.training.estimators.learners._FULL_BATCH_ROWS", 100)
     monkeypatch.setattr("sklearn.neural_network.MLPRegressor._backprop", interrupt)
     run("train", *BUILD[1:], "--model", "mlp", "-o", "n.json", status=130)
     assert not Path("n.json").exists()

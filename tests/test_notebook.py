@@ -192,4 +192,4 @@ def test_each_kind_of_model_has_its_own_picture(options, title):
 def test_help_names_every_option_and_no_other(verb, kinds):
     parameters = inspect.signature(getattr(mcugen, verb)).parameters.values()
     shown = {each.name for each in parameters if each.kind == each.KEYWORD_ONLY}
-    assert shown == {name for kind in kinds for name in kind.names()} - {"target"}
+    assert shown == {name for kind in kinds for name in kind.declarations()} - {"target"}

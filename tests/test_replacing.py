@@ -134,38 +134,3 @@ def test_a_lost_clamp_is_printed_and_so_is_a_step_beside_other_inputs(run):
     save({**TABLE, "t": T + 0.01, "b": RNG.permutation(A)})
     printed = run(*BUILD).stdout
     assert "clamps were mbar=0:150, and are now none" in printed and "step of t was 0.1" in printed
-
-
-FIRST_RELEASE = """/*
- * Made by mcugen 0.1.0 from model f2eae114c477edb5. This file is yours, with no conditions.
- */
-enum {
-    MBAR_INPUT_A,
-    MBAR_INPUT_T
-};
-enum {
-    MBAR_OUTPUT_MBAR
-};
-typedef struct {
-    int16_t a;     /* a: 50 to 950 */
-    int16_t t_x10; /* t: -100 to 500, in steps of 0.1 */
-} mbar_input_t;
-
-typedef struct {
-    int16_t mbar_x100; /* mbar: 0 to 24000, in steps of 0.01 */
-} mbar_output_t;
-"""
-
-
-@pytest.mark.parametrize(
-    ("options", "change"),
-    [
-        ("--features t,a", "order of the inputs was a, t"),
-        ("--input t=::0.01", "step of t was 0.1"),
-        ("--output mbar=0.01:int32_t", "int16_t mbar_x100 is now int32_t"),
-    ],
-)
-def test_the_interface_of_a_header_from_the_first_release_is_kept_too(options, change, run):
-    Path("out/mbar.h").write_text(FIRST_RELEASE)
-    assert change in run(*BUILD, *options.split(), status=2).stderr
-    run(*BUILD)

@@ -24,9 +24,9 @@
  *   bool in_range = co_fixed_predict_int32(x, &y);
  *   int16_t co_ppm_x100_out = y.co_ppm_x100; // in steps of 0.01
  *
- * Made by mcugen 0.2.0 from model f5bfa5dd5a8dbc2e. This file is yours, with no conditions.
+ * Made by mcugen 0.3.0 from model f5bfa5dd5a8dbc2e. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
- * Options: {"name": "co_fixed", "fixed": true}
+ * Options: {"fixed": true, "name": "co_fixed"}
  */
 #ifndef CO_FIXED_MCUGEN_H
 #define CO_FIXED_MCUGEN_H
@@ -478,7 +478,7 @@ CO_FIXED_INLINE int_fast16_t co_fixed_s16_of_s24_sum_shr9(co_fixed_uint24_t v)
 #endif
 
 /* ======== The model as it was trained ========
- * predict runs on constants that were folded from these.
+ * predict runs on constants that were precomputed from these.
  * The prediction is theta[0] + sum(theta[j + 1] * (x[j] - mean[j]) / std[j]).
  * An optimizing build drops them unless firmware reads them; if kept, they take RAM on AVR.
  */
@@ -508,4 +508,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 6e6f2d86359c15ae109b67bc2d2d18638e70af0794765614d90c0d595af2ea57 */
+ * 0a7da57252ed46fba2ae934e408e9b4190aa27d7ffe4bb7aaf5ba65b3091f539 */

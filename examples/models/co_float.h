@@ -25,7 +25,7 @@
  *   bool in_range = co_float_in_range(x);
  *   float y = co_float_predict(x);
  *
- * Made by mcugen 0.2.0 from model f5bfa5dd5a8dbc2e. This file is yours, with no conditions.
+ * Made by mcugen 0.3.0 from model f5bfa5dd5a8dbc2e. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
  * Options: {"name": "co_float"}
  */
@@ -154,7 +154,7 @@ CO_FLOAT_FUNCTION bool co_float_in_range(const float x[CO_FLOAT_N_INPUTS])
 #endif
 
 /* ======== The model as it was trained ========
- * predict runs on constants that were folded from these.
+ * predict runs on constants that were precomputed from these.
  * The prediction is theta[0] + sum(theta[j + 1] * (x[j] - mean[j]) / std[j]).
  * An optimizing build drops them unless firmware reads them; if kept, they take RAM on AVR.
  */
@@ -184,4 +184,4 @@ CO_FLOAT_OPTIONAL const float co_float_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FLOAT_INPUT_RH", "low": "-23/5", "high": "567/5"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FLOAT_OUTPUT_CO_PPM", "low": "-13265019558211987/1000000000000000", "high": "4423449688711709/100000000000000"}]}
- * e94bb7e48813d151c30e2a1a0510b794a0809f54afb08df832e124c72b91eb33 */
+ * 8b9f5d05807cf109dbe8929c3708385f15dad4fae99e84d4625d161b5877ac48 */

@@ -24,9 +24,9 @@
  *   bool in_range = fan_predict_int32(x, &y);
  *   int16_t state_out = y.state; // an index: 0 is "blocked", 1 is "normal", 2 is "unbalanced"
  *
- * Made by mcugen 0.2.0 from model a61e3ca1a0d7231e. This file is yours, with no conditions.
+ * Made by mcugen 0.3.0 from model a61e3ca1a0d7231e. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
- * Options: {"name": "fan", "fixed": true, "labels": true}
+ * Options: {"fixed": true, "name": "fan", "labels": true}
  */
 #ifndef FAN_MCUGEN_H
 #define FAN_MCUGEN_H
@@ -455,7 +455,7 @@ FAN_OPTIONAL const char *const fan_labels[FAN_N_CLASSES] = {
 };
 
 /* ======== The model as it was trained ========
- * predict runs on constants that were folded from these.
+ * predict runs on constants that were precomputed from these.
  * The score is theta[0] + sum(theta[j + 1] * (x[j] - mean[j]) / std[j]).
  * An optimizing build drops them unless firmware reads them; if kept, they take RAM on AVR.
  */
@@ -487,4 +487,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 42f7b95320eeb11af337dd0c134a0034aa715d26f128390f3537e5e5a709b263 */
+ * 3f0685677f640a4f5420fff5578348c5be26dcdbaa805152c16e37ddd07a72d3 */

@@ -21,9 +21,9 @@
  *   bool in_range = ntc_predict_int32(x, &y);
  *   int16_t celsius_x100_out = y.celsius_x100; // in steps of 0.01
  *
- * Made by mcugen 0.2.0 from model 0c00f9ec1605cd65. This file is yours, with no conditions.
+ * Made by mcugen 0.3.0 from model 0c00f9ec1605cd65. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
- * Options: {"name": "ntc", "fixed": true, "output": ["celsius=0.01"]}
+ * Options: {"fixed": true, "name": "ntc", "output": ["celsius=0.01"]}
  */
 #ifndef NTC_MCUGEN_H
 #define NTC_MCUGEN_H
@@ -450,7 +450,7 @@ NTC_INLINE int ntc_to_int(unsigned v)
 #endif
 
 /* ======== The model as it was trained ========
- * predict runs on constants that were folded from these.
+ * predict runs on constants that were precomputed from these.
  * Each feature is scaled to (feature - mean) / std. theta holds an intercept, then a weight for
  * each of: log(adc/(1023-adc)), log(adc/(1023-adc))^2, log(adc/(1023-adc))^3
  * An optimizing build drops them unless firmware reads them; if kept, they take RAM on AVR.
@@ -479,4 +479,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 37d89acb380af1564dd1e19d4848514146586fbd7244a35441be1890b8ad022c */
+ * e7f118ffb2f26faab31ba38d27761b96f175807876cf4c8cd3a714d2569e3081 */

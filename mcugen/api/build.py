@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from mcugen.api import keywords, notebook, train
+from mcugen.api import notebook, train
 from mcugen.api.export import files_of
-from mcugen.api.fitting import Budget
+from mcugen.api.fitting import Budget, require_within
 from mcugen.api.notebook import warn
 from mcugen.data import Data, Table
 from mcugen.emit.header import Header
@@ -19,12 +19,13 @@ from mcugen.report.verdicts import junit
 from mcugen.spec import contract as contracts
 from mcugen.spec.options import ExportOptions, PlacementOptions
 from mcugen.support import ctext, files
-from mcugen.support.options import require_known
-from mcugen.training.curve import require_within
+from mcugen.support.options import takes
 from mcugen.training.result import Training
 from mcugen.verification.examine import examine
 from mcugen.verification.options import VerifyOptions
 from mcugen.verification.result import Verification
+
+OPTIONS = (*train.OPTIONS, ExportOptions, PlacementOptions, VerifyOptions)
 
 
 @dataclass
@@ -59,12 +60,12 @@ class Build:
         return self.passed
 
 
-@keywords.spelled_out
+@takes(*OPTIONS)
 def build(
     data: Data | None = None,
     target: Any = None,
     out: files.PathLike = "out",
-    **options: Unpack[keywords.Build],
+    **options: Any,
 ) -> Build:
     """Train, make the headers and verify them. If no check fails, write them and NAME.json into `out`.
 
@@ -76,7 +77,6 @@ def build(
 
 
 def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapping[str, Any]) -> Build:
-    require_known("build", options, *train.OPTIONS, ExportOptions, PlacementOptions, VerifyOptions)
     folder = Path(out)
     if folder.suffix.lower() in (".h", ".json", ".zip") and not folder.is_dir():
         raise McugenError(
@@ -99,30 +99,17 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
     if model.is_reference and table is not None and exporting.max_error:
         require_within(model, table, exporting.max_error)
 
-    auto = job.options.model == "auto"
-    for each in _kinds(exporting, name, options):
-        optional = auto and each.fixed != budget.exporting.fixed
-        try:
-            _make_header(result, folder, replace(budget, exporting=each), auto or budget.binding, optional)
-        except McugenError as error:
-            result.refusals.append(str(error))
-    if not result.headers:
-        raise McugenError("\n".join(dict.fromkeys(result.refusals)))
+    kinds = _kinds(exporting, name, options)
+    _make_headers(result, folder, budget, kinds, auto=job.options.model == "auto")
 
     pictures = [job.pictures.plot, job.pictures.report]
     files.keep_apart(job.sources, [model_file, *result.headers, *pictures, checking.junit])
-    contents: dict[Path, str | bytes] = {model_file: model.to_json()}
-    for path, header in result.headers.items():
-        contents |= files_of(header, path, replace(placement, package=None))
-        if placement.package:
-            contents |= files_of(header, path.with_suffix(""), placement)
+    contents = {model_file: model.to_json(), **_header_files(result, placement)}
 
     _verify(result, table, test, checking)
     if result.failed:
         contents = {}  # the last good model and headers stay; the reports say what is wrong with these
-    one_float_header = (
-        ("--float",) if len(_kinds(exporting, name, options)) == 1 and not exporting.fixed else ()
-    )
+    one_float_header = ("--float",) if len(kinds) == 1 and not exporting.fixed else ()
     command = job.command(
         "build", exporting, placement, checking, more=(*one_float_header, "-o", str(folder))
     )
@@ -133,7 +120,7 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
     files.write_all(contents)
     result.written = list(contents)
     if not result.failed:
-        neighbours = (folder / f"{name}{ending}.h" for ending in ("", "_float", "_fixed"))
+        neighbours = (folder / f"{each}.h" for each in (name, *_suffixed(name)))
         result.stale = [path for path in neighbours if _is_of_another_model(path, model)]
     return result
 
@@ -142,7 +129,37 @@ def _kinds(exporting: ExportOptions, name: str, options: Mapping[str, Any]) -> l
     """One header where the options choose a kind, and otherwise both."""
     if exporting.fixed or options.get("fixed") is not None:
         return [replace(exporting, name=name)]
-    return [replace(exporting, name=f"{name}_float"), replace(exporting, name=f"{name}_fixed", fixed=True)]
+    as_float, as_fixed = _suffixed(name)
+    return [replace(exporting, name=as_float), replace(exporting, name=as_fixed, fixed=True)]
+
+
+def _suffixed(name: str) -> list[str]:
+    """The names of both kinds of header. A long name is cut first, or it would lose what tells them apart."""
+    stem = name[: ctext.LONGEST_NAME - len("_float")].rstrip("_")
+    return [f"{stem}_float", f"{stem}_fixed"]
+
+
+def _make_headers(
+    result: Build, folder: Path, budget: Budget, kinds: list[ExportOptions], auto: bool
+) -> None:
+    """One kind may be refused while the other is made."""
+    for each in kinds:
+        optional = auto and each.fixed != budget.exporting.fixed
+        try:
+            _make_header(result, folder, replace(budget, exporting=each), auto or budget.binding, optional)
+        except McugenError as error:
+            result.refusals.append(str(error))
+    if not result.headers:
+        raise McugenError("\n".join(dict.fromkeys(result.refusals)))
+
+
+def _header_files(result: Build, placement: PlacementOptions) -> dict[Path, str | bytes]:
+    contents: dict[Path, str | bytes] = {}
+    for path, header in result.headers.items():
+        contents |= files_of(header, path, replace(placement, package=None))
+        if placement.package:
+            contents |= files_of(header, path.with_suffix(""), placement)
+    return contents
 
 
 def _make_header(result: Build, folder: Path, budget: Budget, measured: bool, optional: bool) -> None:

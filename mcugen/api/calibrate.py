@@ -4,29 +4,46 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
-from mcugen.api import keywords, record_files
+from mcugen.api import record_files
 from mcugen.data import Data, ReadOptions, read_table
-from mcugen.data.options import column_values
 from mcugen.data.units import unit_column
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.model.calibration import fleet_of
-from mcugen.report import line
+from mcugen.report import end_of_line
 from mcugen.support import files
 from mcugen.support.amounts import per_output
-from mcugen.support.options import Options, as_given, assignments, option, require_known, text
-from mcugen.training.line import Unit, calibrate_units
+from mcugen.support.options import Group, Options, as_given, assignments, option, repeated, takes, text
+from mcugen.training.fleet.end_of_line import Unit, calibrate_units
+from mcugen.training.options import keep_option
 
 
 @dataclass(frozen=True)
 class CalibrateOptions(Options):
-    address: int | None = option(record_files.read_address)
-    serial: str | None = option(text)
-    test: Data | None = option(as_given)
-    max_error: tuple[str, ...] = option(assignments, ())  # [NAME=]E
-    keep: tuple[str, ...] = option(column_values, ())
+    serial: str | None = option(
+        text, "N", "The unit's serial number. It also picks one unit from a tray.", Group.COMMON
+    )
+    address: int | None = option(
+        record_files.read_address,
+        "A",
+        "Where a .hex file puts the record, as in 0x0800FC00. [default: 0]",
+        Group.COMMON,
+    )
+    max_error: tuple[str, ...] = repeated(
+        assignments,
+        "[NAME=]E",
+        "Fail a unit if a residual or a test row is further off. [default: from the pilot run]",
+        Group.COMMON,
+    )
+    test: Data | None = option(
+        as_given, "FILE", "Check the fit on these separate readings too.", Group.COMMON, repeatable=True
+    )
+    keep: tuple[str, ...] = keep_option()
+
+
+OPTIONS = (CalibrateOptions, ReadOptions)
 
 
 @dataclass
@@ -56,18 +73,17 @@ class Calibrated:
         return record
 
 
-@keywords.spelled_out
+@takes(*OPTIONS)
 def calibrate(
     model: Model | files.PathLike,
     data: Data,
     path: files.PathLike | None = None,
-    **options: Unpack[keywords.Calibrate],
+    **options: Any,
 ) -> Calibrated:
     """Fit a unit of a fleet, or each unit of a tray, and write the records of those that pass to `path`.
 
     The options are those of `mcugen calibrate`. A unit that fails is in the result; bad input is an error.
     """
-    require_known("calibrate", options, CalibrateOptions, ReadOptions)
     loaded, asked, reading = as_model(model), CalibrateOptions.read(options), ReadOptions.read(options)
     fleet, _ = fleet_of(loaded)
     max_error = [
@@ -75,8 +91,12 @@ def calibrate(
         for each in per_output("--max-error", asked.max_error, loaded.output_names)
     ]
     wanted = [*loaded.input_names, *loaded.output_names]
-    table = read_table(data, reading, wanted)
-    test = None if asked.test is None else read_table(asked.test, replace(reading, table=None), wanted)
+    table = read_table(data, reading, wanted, [fleet.unit])
+    test = (
+        None
+        if asked.test is None
+        else read_table(asked.test, replace(reading, table=None), wanted, [fleet.unit])
+    )
     if len(files.paths_in(data)) > 1 and not (unit_column(loaded, table) or asked.serial):
         raise McugenError(
             f"The files have no column {fleet.unit}. If each is a unit, add --file-as {fleet.unit}; "
@@ -93,26 +113,26 @@ def calibrate(
 def _write(
     result: Calibrated, path: Path, asked: CalibrateOptions, sources: Sequence[files.PathLike]
 ) -> None:
-    places, verdicts = _places(result.units, path, asked.address)
-    files.keep_apart([*sources, *files.paths_in(asked.test)], [*places, verdicts])
+    destinations, verdicts = _destinations(result.units, path, asked.address)
+    files.keep_apart([*sources, *files.paths_in(asked.test)], [*destinations, verdicts])
     contents: dict[Path, str | bytes] = {}
-    for unit, place in zip(result.units, places, strict=True):
-        record_files.require_replaceable(place)
+    for unit, destination in zip(result.units, destinations, strict=True):
+        record_files.require_replaceable(destination)
         if unit.record:
-            contents[place] = record_files.content(unit.record, place, asked.address)
+            contents[destination] = record_files.content(unit.record, destination, asked.address)
     if verdicts:
-        if verdicts.is_file() and not line.is_verdicts(files.read(verdicts, 100)):
+        if verdicts.is_file() and not end_of_line.is_verdicts(files.read(verdicts, 100)):
             raise McugenError(f"{verdicts} exists, and is no table of verdicts. Move it, or change -o.")
-        contents[verdicts] = line.as_csv(result.model, result.units, places)
+        contents[verdicts] = end_of_line.as_csv(result.model, result.units, destinations)
     files.write_all(contents)
     result.written = list(contents)
     # A script that misses the exit status must not find the last unit's record to flash.
-    for place in places:
-        if place not in contents and place.is_file():
-            result.set_aside.append(place.replace(place.with_name(f"{place.name}.old")))
+    for destination in destinations:
+        if destination not in contents and destination.is_file():
+            result.set_aside.append(destination.replace(destination.with_name(f"{destination.name}.old")))
 
 
-def _places(units: Sequence[Unit], path: Path, address: int | None) -> tuple[list[Path], Path | None]:
+def _destinations(units: Sequence[Unit], path: Path, address: int | None) -> tuple[list[Path], Path | None]:
     """Where each unit's record goes, and for a tray or a folder, the verdicts."""
     folder = path.is_dir() or not path.suffix
     suffix = path.suffix if not folder else record_files.BINARY if address is None else record_files.HEX
@@ -134,5 +154,5 @@ def _places(units: Sequence[Unit], path: Path, address: int | None) -> tuple[lis
                 raise McugenError(f"The units {first[key]} and {unit.name} would share a {what}. Rename one.")
     if folder:
         return [path / f"{stem}{suffix}" for stem in stems], path / "verdicts.csv"
-    places = [path.with_name(f"{path.stem}_{stem}{suffix}") for stem in stems]
-    return places, path.with_name(f"{path.stem}_verdicts.csv")
+    destinations = [path.with_name(f"{path.stem}_{stem}{suffix}") for stem in stems]
+    return destinations, path.with_name(f"{path.stem}_verdicts.csv")

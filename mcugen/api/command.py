@@ -6,7 +6,7 @@ from typing import Any
 
 from mcugen.data import Data
 from mcugen.support import files
-from mcugen.support.options import Options, flag_of
+from mcugen.support.options import Options
 from mcugen.support.terminal import quoted
 from mcugen.training.options import Share
 
@@ -14,20 +14,19 @@ _IN_MEMORY = "DATA.csv"  # stands for rows that came from Python
 
 
 def command_line(verb: str, data: Data | None, *options: Options, more: tuple[str, ...] = ()) -> str:
-    given = {name: value for each in options for name, value in each.given().items()}
-    words = [word for name, value in given.items() for word in _option(name, value)]
+    given = {each.flag(name): value for each in options for name, value in each.given().items()}
+    words = [word for flag, value in given.items() for word in _option(flag, value)]
     sources = [] if data is None else map(str, files.paths_in(data) or [_IN_MEMORY])
     return " ".join(map(_for_a_shell, ["mcugen", verb, *sources, *words, *more]))
 
 
-def _option(name: str, value: Any) -> Iterator[str]:
-    flag = "--as" if name == "package" else flag_of(name)
+def _option(flag: str, value: Any) -> Iterator[str]:
     if value is True:
         yield flag
         return
     if isinstance(value, Share):
         values = [f"{'last:' * value.last}{value.size:g}"]
-    elif name in ("test", "join"):
+    elif flag in ("--test", "--join"):
         values = list(map(str, files.paths_in(value) or [_IN_MEMORY]))
     elif isinstance(value, tuple) and all(isinstance(each, str) for each in value):
         values = list(value)

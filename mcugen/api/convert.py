@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcugen.api import keywords
 from mcugen.api.notebook import Model, warn
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.data.features import split
@@ -22,13 +21,14 @@ from mcugen.importers.options import ImportOptions, Names
 from mcugen.importers.sklearn_pipeline import estimator_source
 from mcugen.importers.source import Source
 from mcugen.support.files import PathLike, paths_in
-from mcugen.support.options import require_known
+from mcugen.support.options import takes
 
-Reader = Callable[[ImportOptions], Source]
+OPTIONS = (ImportOptions, ReadOptions)
+SourceReader = Callable[[ImportOptions], Source]
 
 
-@keywords.spelled_out
-def from_sklearn(estimator: Any, X: Data, y: Any = None, **options: Unpack[keywords.Import]) -> Model:
+@takes(*OPTIONS, verb="import")
+def from_sklearn(estimator: Any, X: Data, y: Any = None, **options: Any) -> Model:
     """Convert a fitted estimator, pipeline or search, and check it against its own answers on `X`.
 
     XGBoost's and LightGBM's estimators and Boosters are taken too. `X` gives the inputs' ranges. With `y`,
@@ -42,7 +42,7 @@ def from_sklearn(estimator: Any, X: Data, y: Any = None, **options: Unpack[keywo
     return Model.of(result.model)
 
 
-@keywords.spelled_out
+@takes(*OPTIONS, verb="import")
 def from_layers(
     layers: Sequence[tuple[ArrayLike, ArrayLike | None, str | None]],
     X: Data,
@@ -50,7 +50,7 @@ def from_layers(
     *,
     mean: ArrayLike = 0.0,
     std: ArrayLike = 1.0,
-    **options: Unpack[keywords.Import],
+    **options: Any,
 ) -> Model:
     """Convert a dense network or a linear model from plain arrays. The rest is as in `from_sklearn`.
 
@@ -63,8 +63,8 @@ def from_layers(
     return Model.of(result.model)
 
 
-@keywords.spelled_out
-def import_model(path: PathLike, data: Data, **options: Unpack[keywords.Import]) -> Model:
+@takes(*OPTIONS, verb="import")
+def import_model(path: PathLike, data: Data, **options: Any) -> Model:
     """Convert a skops, ONNX, .tflite, XGBoost JSON or LightGBM text file, as `mcugen import` does."""
     result = file_conversion(Path(path), data, options)
     warn(result.findings)
@@ -75,8 +75,7 @@ def file_conversion(path: Path, data: Data, options: Mapping[str, Any]) -> Conve
     return conversion_of(partial(read_source, path), data, None, options)
 
 
-def conversion_of(read: Reader, data: Data, y: Any, options: Mapping[str, Any]) -> Conversion:
-    require_known("import", options, ImportOptions, ReadOptions)
+def conversion_of(read: SourceReader, data: Data, y: Any, options: Mapping[str, Any]) -> Conversion:
     importing = ImportOptions.read(options)
     reading, test = ReadOptions.read(options), importing.test
     if y is not None:

@@ -4,12 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mcugen.api.export import generate
 from mcugen.data import Table
+from mcugen.data.columns import model_columns
 from mcugen.emit.header import Header
 from mcugen.errors import McugenError, MissingToolError
 from mcugen.model import Model
+from mcugen.spec.budget import below_scatter
 from mcugen.spec.options import ExportOptions
+from mcugen.training.result import Trial
 from mcugen.verification.examine import weigh
 from mcugen.verification.options import VerifyOptions
 from mcugen.verification.result import Cost, Verification
@@ -32,7 +37,7 @@ class Weighed:
     @property
     def too_large(self) -> bool:
         """For --max-flash, or for a named part."""
-        over = any(check.failure and check.name.startswith("flash") for check in self.result.checks)
+        over = any(check.failure and check.of_flash for check in self.result.checks)
         return over or self.flash == math.inf
 
 
@@ -65,6 +70,21 @@ class Budget:
             return asked
         return compact if compact.flash < asked.flash else asked
 
+    def costs_of(self, model: Model, trial: Trial) -> Trial:
+        """For `--model auto`: a candidate's trial, with what its header costs."""
+        try:
+            weighed = self.weighed(model)
+        except MissingToolError:
+            raise
+        except McugenError as error:
+            return replace(trial, dropped="has no header", reason=str(error))
+        trial = replace(trial, compact=weighed.header.design.options.optimize == "size")
+        if slowest := max(weighed.costs, key=lambda cost: cost.worst, default=None):
+            flash = max(cost.flash for cost in weighed.costs)
+            trial = replace(trial, flash=flash, time=slowest.worst, unit=slowest.unit)
+        missed = next((check.name for check in weighed.result.checks if check.failure), None)
+        return replace(trial, over_budget=bool(missed), dropped=missed and f"exceeds the {missed}")
+
     def _weighed(self, model: Model) -> Weighed:
         header = self.header(model)
         try:
@@ -76,3 +96,13 @@ class Budget:
                 raise
             # Only the figures are lost. Verifying will say what is missing.
             return Weighed(header, Verification(""))
+
+
+def require_within(model: Model, table: Table, most: float) -> None:
+    """Refuse a --max-error that a curve itself misses, and name the rows that are furthest off."""
+    for k, output in enumerate(model.outputs):
+        if most <= (output.worst or 0):
+            values = model_columns(model, table, targets=True)
+            errors = np.nan_to_num(abs(model.scores(values[:, 0])[:, k] - values[:, 1 + k]))
+            rows = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors >= most)]
+            raise below_scatter(output, most, f" Beyond it: {table.places(rows)}.")

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
-from mcugen.api import keywords, record_files
+from mcugen.api import record_files
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.model.calibration import (
@@ -17,13 +17,24 @@ from mcugen.model.calibration import (
     unit_model,
 )
 from mcugen.support import files
-from mcugen.support.options import Options, option, require_known
+from mcugen.support.options import Group, Options, option, takes
 
 
 @dataclass(frozen=True)
 class InspectOptions(Options):
-    address: int | None = option(record_files.read_address)
-    trim_limits: str = option(read_trim_limits, TRIM_LIMITS)
+    address: int | None = option(
+        record_files.read_address,
+        "A",
+        "Where the record is, in a dump of a whole EEPROM or flash.",
+        Group.COMMON,
+    )
+    trim_limits: str = option(
+        read_trim_limits,
+        "ZERO:SPAN",
+        "For a trim: those that the header was exported with.",
+        Group.COMMON,
+        TRIM_LIMITS,
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,15 +72,12 @@ class Inspection:
         return unit_model(self.of, self.decoded.counts)
 
 
-@keywords.spelled_out
-def inspect(
-    model: Model | files.PathLike, record: bytes | files.PathLike, **options: Unpack[keywords.Inspect]
-) -> Inspection:
+@takes(InspectOptions)
+def inspect(model: Model | files.PathLike, record: bytes | files.PathLike, **options: Any) -> Inspection:
     """Decode a factory record or a trim: its bytes, or a file of raw bytes or Intel HEX.
 
     The options are those of `mcugen inspect`. The result is true if the firmware would load the record.
     """
-    require_known("inspect", options, InspectOptions)
     loaded, asked = as_model(model), InspectOptions.read(options)
     if loaded.classes:
         raise McugenError("A classifier has no calibration records.")

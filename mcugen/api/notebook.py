@@ -4,26 +4,25 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from mcugen import model as core
-from mcugen.api import keywords
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.data.columns import model_columns
 from mcugen.errors import McugenError, McugenWarning
 from mcugen.model.equations import broken, equations
 from mcugen.model.file import holds_fleet, require_replaceable
-from mcugen.model.honest import cross_validated, on_test_rows
+from mcugen.model.metrics import cross_validated, on_test_rows
 from mcugen.report import summary
 from mcugen.support.arrays import Floats
 from mcugen.support.files import PathLike
 from mcugen.support.terminal import aligned, listing
+from mcugen.training.dataset import Rows
 from mcugen.training.result import Training
-from mcugen.training.rows import Chunk
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,7 +67,7 @@ class Model(core.Model, frozen=True, kw_only=True, dict=True):
             require_replaceable(Path(path), self, new_interface)
         super().save(path)
 
-    def predict(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[Any]:
+    def predict(self, data: Data, **options: Any) -> NDArray[Any]:
         """One answer per row, as `mcugen.predict` gives."""
         from mcugen.api.predict import predict
 
@@ -131,7 +130,7 @@ class Model(core.Model, frozen=True, kw_only=True, dict=True):
 
         if data is not None:
             values, width = model_columns(self, read_table(data), targets=True), len(self.inputs)
-            rows = Chunk(np.arange(len(values)), values[:, :width], values[:, :width], values[:, width:])
+            rows = Rows(np.arange(len(values)), values[:, :width], values[:, width:])
             panels = pictures.against_rows(self, rows.take(np.flatnonzero(np.isfinite(values).all(axis=1))))
         elif self._run:
             panels = pictures.overview(self._run)
@@ -150,11 +149,11 @@ class Model(core.Model, frozen=True, kw_only=True, dict=True):
     def __repr__(self) -> str:
         known = self.test_scores or self.cv_scores
         scores = [f"{name} {value:.4g}" for each in known.values() for name, value in list(each.items())[:1]]
-        honest = (
+        errors = (
             f"; {'test' if self.test_scores else 'cross-validated'} {listing(scores, 3)}" if known else ""
         )
         outputs, inputs = listing(self.output_names, 3), listing(self.input_names, 5)
-        return f"<Model {self.kind}: {outputs} from {inputs}{honest}>"
+        return f"<Model {self.kind}: {outputs} from {inputs}{errors}>"
 
     def _repr_html_(self) -> str:
         from mcugen.support.templating import render
@@ -176,4 +175,4 @@ def load(path: PathLike) -> Model:
 def warn(findings: Iterable[str]) -> None:
     """What the command line prints as warnings, for the caller of a verb."""
     for finding in findings:
-        warnings.warn(finding, McugenWarning, stacklevel=3)
+        warnings.warn(finding, McugenWarning, stacklevel=4)

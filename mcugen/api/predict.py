@@ -1,28 +1,26 @@
 """`predict`: a model's answers for the rows of a table."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from mcugen.api import keywords
 from mcugen.data import Data, ReadOptions, Table, cells, read_table
 from mcugen.data.columns import input_blocks
 from mcugen.model import Model, as_model
 from mcugen.support.arrays import Floats
 from mcugen.support.files import PathLike
-from mcugen.support.options import require_known
+from mcugen.support.options import takes
 
 
-@keywords.spelled_out
-def predict(model: Model | PathLike, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[Any]:
+@takes(ReadOptions)
+def predict(model: Model | PathLike, data: Data, **options: Any) -> NDArray[Any]:
     """One answer per row: a number, a row of numbers for several outputs, or a classifier's label.
 
     A row with a missing value, or for which a formula is undefined, gets NaN, or None from a classifier.
     """
-    require_known("predict", options, ReadOptions)
     model = as_model(model)
     blocks = readings(model, data, ReadOptions.read(options))
     if model.classes:

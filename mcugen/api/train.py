@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from mcugen.api import keywords
 from mcugen.api.command import command_line
 from mcugen.api.notebook import Model, warn
 from mcugen.data import Data, ReadOptions, Table, read_table
@@ -15,14 +14,17 @@ from mcugen.model.calibration import can_share_layout
 from mcugen.model.file import model_at, require_replaceable
 from mcugen.report.options import ReportOptions
 from mcugen.report.origin import Origin
+from mcugen.report.summary import trials_table
 from mcugen.support import files
-from mcugen.support.options import Options, require_known
-from mcugen.training.descent import Diverged
+from mcugen.support.options import Options, ReplacingOptions, takes
+from mcugen.support.terminal import aligned
+from mcugen.training.estimators.descent import Diverged
+from mcugen.training.estimators.typed import from_formulas
 from mcugen.training.fit import fit
-from mcugen.training.held_out import split
+from mcugen.training.holdout import split
 from mcugen.training.options import Share, TrainOptions
 from mcugen.training.result import Training
-from mcugen.training.typed import from_formulas
+from mcugen.training.selection.models import OverBudget
 
 if TYPE_CHECKING:
     from mcugen.api.fitting import Budget
@@ -30,8 +32,8 @@ if TYPE_CHECKING:
 OPTIONS = (TrainOptions, ReadOptions, ReportOptions)
 
 
-@keywords.spelled_out
-def train(data: Data | None = None, target: Any = None, **options: Unpack[keywords.Train]) -> Model:
+@takes(*OPTIONS)
+def train(data: Data | None = None, target: Any = None, **options: Any) -> Model:
     """Fit a model to `data`: a path, several paths, a data frame, a dict of columns or an array.
 
     `target` names the columns to predict, or holds their values; then `test` is a pair (X, y).
@@ -39,7 +41,6 @@ def train(data: Data | None = None, target: Any = None, **options: Unpack[keywor
     A `formula` takes the place of both, and `model="ellipsoid"` needs no target.
     What the summary warns of is issued as a McugenWarning.
     """
-    require_known("train", options, *OPTIONS)
     training, _ = train_and_save(data, target, None, options)
     warn(training.findings)
     return Model.of(training.model, training)
@@ -58,7 +59,9 @@ def train_and_save(
     files.keep_kind(path, ".json")
     model_at(path)  # refused before the fit, which can be long
     table, test = job.tables()
-    training = job.succeeding(path, job.fit(table, test), table, test, options.get("new_interface", False))
+    training = job.succeeding(
+        path, job.fit(table, test), table, test, ReplacingOptions.read(options).new_interface
+    )
     contents: dict[Path, str | bytes] = {path: training.model.to_json()} if path else {}
     contents |= job.illustrations(
         training, Origin(job.command("train", more=("-o", str(path)) if path else ()))
@@ -103,19 +106,19 @@ class TrainingJob:
         """The rows to fit, and those of `--test`."""
         if self.data is None:
             return None, None
-        table, test = read_table(self.data, self.reading, self._wanted), self.options.test
-        return split(table, test) if isinstance(test, Share) else (table, self._test_table())
+        table, test = read_table(self.data, self.reading, self._wanted, self._identifiers), self.options.test
+        return (
+            split(table, test, self.options.group) if isinstance(test, Share) else (table, self._test_table())
+        )
 
     def fit(self, table: Table | None, test: Table | None, budget: "Budget | None" = None) -> Training:
         """A descent that diverges still draws its cost, since that is the lesson."""
         if table is None:
             return from_formulas(self.options)
-        if self.options.model == "auto":
-            from mcugen.api.auto import choose
-
-            return choose(table, self.options, test, budget)
         try:
-            return fit(table, self.options, test)
+            training = fit(table, self.options, test, weigh=budget.costs_of if budget else None)
+        except OverBudget as error:
+            raise McugenError(f"{error}\n{aligned(trials_table(error.training))}") from error
         except Diverged as error:
             if not (plot := self.pictures.plot):
                 raise
@@ -126,6 +129,9 @@ class TrainingJob:
                 plot, drawing.as_bytes(drawing.figure([convergence.cost_panel(error.runs)]), plot.suffix)
             )
             raise Diverged(f"{error} {plot} shows the cost.", error.runs) from error
+        if training.trials and budget and budget.binding and budget.exporting.fixed:
+            training = replace(training, chosen=f"{training.chosen} --fixed")
+        return training
 
     def succeeding(
         self,
@@ -166,8 +172,12 @@ class TrainingJob:
         suffixes = [Path(path).suffix.lower() for path in files.paths_in(test)]
         has_sheets = any(suffix.startswith((".xls", ".ods")) for suffix in suffixes)
         reading = replace(self.reading, table=None, sheet=self.reading.sheet if has_sheets else None)
-        return read_table(test, reading, self._wanted)
+        return read_table(test, reading, self._wanted, self._identifiers)
 
     @property
     def _wanted(self) -> list[str]:
         return [*self.options.target, *self.options.features]
+
+    @property
+    def _identifiers(self) -> list[str]:
+        return [name for name in (self.options.unit, self.options.group) if name]

@@ -1,33 +1,33 @@
 """`verify`: does this header, as it is on disk, keep its promises?"""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from mcugen import limits
-from mcugen.api import keywords
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.report import verdicts
 from mcugen.support import files
-from mcugen.support.options import require_known
+from mcugen.support.options import takes
 from mcugen.verification.examine import examine_file
 from mcugen.verification.options import VerifyOptions
 from mcugen.verification.result import Verification
 
+OPTIONS = (VerifyOptions, ReadOptions)
 
-@keywords.spelled_out
+
+@takes(*OPTIONS)
 def verify(
     model: Model | files.PathLike,
     header: files.PathLike,
     data: Data | None = None,
-    **options: Unpack[keywords.Verify],
+    **options: Any,
 ) -> Verification:
     """Compile a header and compare it with Python. A failure is in the result; a missing tool is an error.
 
     The options are those of `mcugen verify`.
     """
-    require_known("verify", options, VerifyOptions, ReadOptions)
     if not files.paths_in(header):
         raise McugenError("verify takes the path of a header's file. Write it first, with export's path.")
     junit = VerifyOptions.read({"junit": options.get("junit")}).junit
@@ -38,7 +38,8 @@ def verify(
         loaded, checking = as_model(model), VerifyOptions.read(options)
         checking.require_suitable(loaded)
         wanted = [*loaded.input_names, *loaded.output_names]
-        table = None if data is None else read_table(data, ReadOptions.read(options), wanted)
+        units = [loaded.fleet.unit] if loaded.fleet else []
+        table = None if data is None else read_table(data, ReadOptions.read(options), wanted, units)
         result = examine_file(loaded, files.read(header, limits.HEADER_BYTES), str(header), table, checking)
     except McugenError as error:
         if junit:  # or an older report would still say that all is well
@@ -49,12 +50,12 @@ def verify(
     return result
 
 
-@keywords.spelled_out
+@takes(*OPTIONS)
 def assert_verified(
     model: Model | files.PathLike,
     header: files.PathLike,
     data: Data | None = None,
-    **options: Unpack[keywords.Verify],
+    **options: Any,
 ) -> None:
     """For a test suite: `verify`, raising AssertionError with the reasons if it fails."""
     __tracebackhide__ = True  # pytest then points at the caller

@@ -9,7 +9,7 @@ from mcugen.check.proof import require
 from mcugen.ir.graph import Graph, enclose
 from mcugen.ir.integers import Range, bits
 from mcugen.ir.interval import Interval, around, between, cuts, exactly, point, split
-from mcugen.ir.operations import SUM_BITS, Format, Table
+from mcugen.ir.operations import SUM_BITS, Format, LookupTable
 
 _MOST_PIECES = 1 << 18
 _GOOD_ENOUGH = 1.08  # the proven error over the largest seen, at which finer pieces stop paying
@@ -38,7 +38,7 @@ def spread(body: Graph, operand: Interval, error: Interval, domain: Interval) ->
 
 @lru_cache(maxsize=256)
 def check_table(
-    body: Graph, table: Table, operand: Format, result: Format
+    body: Graph, table: LookupTable, operand: Format, result: Format
 ) -> tuple[Interval, tuple[Range, ...]]:
     """The table's error at every integer it covers, and the range of h at each degree."""
     knots, lengths = np.array(table.knots), 1 << np.array(table.widths)
@@ -56,7 +56,7 @@ def check_table(
 
 
 def _table_error(
-    body: Graph, table: Table, operand: Format, result: Format, pieces: int
+    body: Graph, table: LookupTable, operand: Format, result: Format, pieces: int
 ) -> tuple[Interval, Interval, tuple[Range, ...]]:
     """Cut each segment into runs of integers, and bound p - g on each, where p is the segment's polynomial.
 

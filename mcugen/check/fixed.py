@@ -16,7 +16,7 @@ from mcugen.check.walk import FineWalk, Limits, Tracked, limit_errors
 from mcugen.ir.graph import Curve, LeafSum, Read, Span, Stored, Sum
 from mcugen.ir.integers import INT32, UINT32, Range, bits, shifted, within
 from mcugen.ir.interval import Interval, around, between, column, exactly, point
-from mcugen.ir.operations import SUM_BITS, Accumulate, Clamp, Format, Load, Lookup, Tally
+from mcugen.ir.operations import SUM_BITS, Accumulate, Clamp, ForestSum, Format, Load, Lookup
 from mcugen.ir.program import FixedProgram
 
 
@@ -41,14 +41,14 @@ class FixedWalk(FineWalk):
         return replace(proof, ranges=tuple(self.ranges), totals=tuple(self.totals))
 
     def require_answers_fit(self) -> None:
-        for k, (place, field) in enumerate(
+        for k, (node_id, field) in enumerate(
             zip(self.program.outputs, self.program.output_fields, strict=True)
         ):
-            offset, (low, high) = self.program.offset_of(place), self.ranges[place]
+            offset, (low, high) = self.program.offset_of(node_id), self.ranges[node_id]
             require(bits(low + offset, high + offset) < SUM_BITS, "an output needs over 64 bits")
-            answers = self.value[place].hull()
+            answers = self.value[node_id].hull()
             if self.obligation.reach:
-                answers = answers.meet(between(*self.obligation.reach[k]) + self.error[place].hull())
+                answers = answers.meet(between(*self.obligation.reach[k]) + self.error[node_id].hull())
             require(
                 within(_integers(answers, Format(field.step)), field.type.range), "an output may overflow"
             )
@@ -57,8 +57,8 @@ class FixedWalk(FineWalk):
         self.ranges.append(held)
         self.totals.append(totals)
 
-    def read(self, place: int, node: Read) -> Tracked:
-        clamp = self.program.nodes[place]
+    def read(self, node_id: int, node: Read) -> Tracked:
+        clamp = self.program.nodes[node_id]
         assert isinstance(clamp, Clamp)
         local = _clamp_error(node, self.spans[node.index], clamp)
         self.record(clamp.range)
@@ -66,9 +66,9 @@ class FixedWalk(FineWalk):
         return Tracked(value + local, around(self.input_errors[node.index]) + local)
 
     def round_sum(
-        self, place: int, node: Sum, exact: Tracked, factors: Interval, rights: Interval
+        self, node_id: int, node: Sum, exact: Tracked, factors: Interval, rights: Interval
     ) -> tuple[Tracked, Limits]:
-        accumulate = self.program.nodes[place]
+        accumulate = self.program.nodes[node_id]
         assert isinstance(accumulate, Accumulate)
         form = accumulate.format
         local, dropped = accumulator_error(node, accumulate, self.formats, factors, rights)
@@ -82,12 +82,12 @@ class FixedWalk(FineWalk):
         self.record((accumulate.held(least), accumulate.held(most)), total)
         limits = None if low is None else form.real(low), None if high is None else form.real(high)
         moved = reduce(Interval.join, limit_errors(limits, (node.low, node.high)), point(0.0))
-        self.roundings[place] = Rounding(local + dropped, moved)
+        self.roundings[node_id] = Rounding(local + dropped, moved)
         return Tracked(exact.value + local + dropped, exact.error + local + dropped), limits
 
-    def curve(self, place: int, node: Curve) -> Tracked:
-        value, error = super().curve(place, node)
-        lookup = self.program.nodes[place]
+    def curve(self, node_id: int, node: Curve) -> Tracked:
+        value, error = super().curve(node_id, node)
+        lookup = self.program.nodes[node_id]
         assert isinstance(lookup, Lookup)
         table = lookup.table
         require(
@@ -99,27 +99,29 @@ class FixedWalk(FineWalk):
         known = column(map(lookup.format.real, held)).hull()
         return Tracked((value + local).meet(known), error + local + around(node.slack))
 
-    def leaf_sum(self, place: int, node: LeafSum) -> Tracked:
-        tally = self.program.nodes[place]
-        assert isinstance(tally, Tally)
-        self.record(tally.range)
-        return Tracked(*follow(node, tally, keys_of(self.program), self.input_errors))
+    def leaf_sum(self, node_id: int, node: LeafSum) -> Tracked:
+        forest_sum = self.program.nodes[node_id]
+        assert isinstance(forest_sum, ForestSum)
+        self.record(forest_sum.range)
+        return Tracked(*follow(node, forest_sum, keys_of(self.program), self.input_errors))
 
-    def fold(self, place: int, node: Stored) -> Proof:
-        load = self.program.nodes[place]
+    def precompute(self, node_id: int, node: Stored) -> Proof:
+        load = self.program.nodes[node_id]
         assert isinstance(load, Load)
-        proof = _folded(node, load)
+        proof = _precomputed(node, load)
         *inner, last = proof.ranges
         fits = within(last, INT32.range) or within(last, UINT32.range)
-        require(fits and all(within(each, INT32.range) for each in inner), "a fold needs over 32 bits")
+        require(
+            fits and all(within(each, INT32.range) for each in inner), "a precomputation needs over 32 bits"
+        )
         self.record(last)
         return proof
 
 
 @lru_cache(maxsize=4096)
-def _folded(node: Stored, load: Load) -> Proof:
-    """A fold has no fields: it reads counts, and its result is stored as it is."""
-    program = FixedProgram(load.fold, node.body.outputs, (), (), classes=0, looped=False)
+def _precomputed(node: Stored, load: Load) -> Proof:
+    """A precomputation has no fields: it reads counts, and its result is stored as it is."""
+    program = FixedProgram(load.precomputation, node.body.outputs, (), (), classes=0, looped=False)
     return FixedWalk(Obligation(node.body, node.spans), program, ()).run()
 
 
@@ -146,30 +148,34 @@ def accumulator_error(
 
     One count of the accumulator is worth `unit`. A product's left operand holds A = offset + n*scale,
     so the product is worth  c * (A - offset - r*scale) * B - lost,  where c is the coefficient that the
-    integer weight really gives, r is what the operand's shift drops, and `lost` is the cut partial
+    integer weight really gives, r is what the operand's shift drops, and `lost` is the truncated partial
     product. The term asks for weight * A * B. `factors` encloses A * B, and `rights` encloses B.
     """
     unit, form = accumulate.unit, accumulate.format
     constant = form.offset + accumulate.bias * unit - node.bias
-    slips, drops, cuts = [], [], []
+    coefficient_errors, shift_errors, truncation_errors = [], [], []
     for term, product in zip(node.terms, accumulate.terms, strict=True):
-        left, cut = formats[term.left], 1 << product.cut
-        coefficient = unit * product.weight / (left.scale * (cut << product.shift))
+        left, truncation = formats[term.left], 1 << product.truncation
+        coefficient = unit * product.weight / (left.scale * (truncation << product.shift))
         if term.right is None:
             constant -= coefficient * left.offset
-            lowest = abs(product.weight) % cut * (1 if product.weight > 0 else -1)
+            lowest = abs(product.weight) % truncation * (1 if product.weight > 0 else -1)
         else:
             right = formats[term.right]
             if left.offset or right.offset:
                 return point(np.nan), point(np.nan)
             coefficient /= right.scale
-            lowest = (cut - 1) * product.weight
-        slips.append(coefficient - term.weight)
-        drops.append(product.shift and coefficient * left.scale * ((1 << product.shift) - 1))
-        cuts.append(lowest and unit * lowest * (cut - 1) / cut)
+            lowest = (truncation - 1) * product.weight
+        coefficient_errors.append(coefficient - term.weight)
+        shift_errors.append(product.shift and coefficient * left.scale * ((1 << product.shift) - 1))
+        truncation_errors.append(lowest and unit * lowest * (truncation - 1) / truncation)
     error = exactly(constant)
     if node.terms:
         zero = point(0.0)
-        terms = column(slips) * factors - zero.join(column(drops)) * rights - zero.join(column(cuts))
+        terms = (
+            column(coefficient_errors) * factors
+            - zero.join(column(shift_errors)) * rights
+            - zero.join(column(truncation_errors))
+        )
         error += terms.total()
     return error, -point(0.0).join(exactly(form.scale - unit))

@@ -14,7 +14,7 @@ from mcugen.ir.functions import FUNCTIONS, log
 from mcugen.ir.graph import Apply, Curve, LeafSum, Node, Read, Sum
 from mcugen.ir.integers import Range, shifted
 from mcugen.ir.interval import Interval, around, between, column, exactly, point, stack
-from mcugen.ir.operations import Format, ScaledLookup, Tally
+from mcugen.ir.operations import ForestSum, Format, ScaledLookup
 from mcugen.ir.program import single
 
 FLOAT_MAX = 3.4e38
@@ -30,7 +30,7 @@ class FloatWalk(Walk):
         self,
         obligation: Obligation,
         input_errors: Sequence[float] = (),
-        nodes: Sequence[Node | Tally | ScaledLookup] = (),
+        nodes: Sequence[Node | ForestSum | ScaledLookup] = (),
     ) -> None:
         """Only trees and tables need the Program's own `nodes`."""
         super().__init__(obligation, input_errors)
@@ -42,22 +42,22 @@ class FloatWalk(Walk):
         self.require_below(FLOAT_MAX)
         return replace(proof, totals=tuple(self.totals))
 
-    def read(self, place: int, node: Read) -> Tracked:
+    def read(self, node_id: int, node: Read) -> Tracked:
         value, local = _read_error(self.inputs[node.index], node.origin)
         return Tracked(value, around(self.input_errors[node.index]) + local)
 
     def round_sum(
-        self, place: int, node: Sum, exact: Tracked, factors: Interval, rights: Interval
+        self, node_id: int, node: Sum, exact: Tracked, factors: Interval, rights: Interval
     ) -> tuple[Tracked, Limits]:
         value, local = _sum_error(node, factors)
         limits = node.low and single(node.low), node.high and single(node.high)
         return Tracked(value, exact.error + local), limits
 
-    def apply(self, place: int, node: Apply) -> Tracked:
+    def apply(self, node_id: int, node: Apply) -> Tracked:
         require(
             not node.is_root or self.value[node.operand].hull().lo >= 0, "a root's argument may be negative"
         )
-        value, error = super().apply(place, node)
+        value, error = super().apply(node_id, node)
         function = FUNCTIONS[node.function]
         value, local = _library_error(value, function.relative_error, function.absolute_error)
         if node.exponent:
@@ -65,24 +65,24 @@ class FloatWalk(Walk):
             local += more
         return Tracked(value, error + local)
 
-    def leaf_sum(self, place: int, node: LeafSum) -> Tracked:
+    def leaf_sum(self, node_id: int, node: LeafSum) -> Tracked:
         """A tree's reading is the float32 itself.
 
         The product has three roundings: the integer's, the scale's and its own. Any offset adds two.
         """
-        tally = self.nodes[place]
-        assert isinstance(tally, Tally)
-        scale, offset = tally.format.scale, tally.format.offset
-        product = max(-tally.range[0], tally.range[1], 1) * scale
+        forest_sum = self.nodes[node_id]
+        assert isinstance(forest_sum, ForestSum)
+        scale, offset = forest_sum.format.scale, forest_sum.format.offset
+        product = max(-forest_sum.range[0], forest_sum.range[1], 1) * scale
         require(scale > _TINY and product + abs(offset) < FLOAT_MAX, "a sum of leaves is beyond float32")
-        value, error = follow(node, tally, float_keys(len(self.spans)), self.input_errors)
+        value, error = follow(node, forest_sum, float_keys(len(self.spans)), self.input_errors)
         adding = float(abs(offset)) + float(value.magnitude) if offset else 0.0
         local = around((3 * float(product) + adding) * HALF_ULP + _TINY)
         return Tracked(value + local, error + local)
 
-    def curve(self, place: int, node: Curve) -> Tracked:
+    def curve(self, node_id: int, node: Curve) -> Tracked:
         """The operand goes down to a whole step within the table, whose integer is rounded to float32."""
-        lookup, operand = self.nodes[place], self.value[node.operand]
+        lookup, operand = self.nodes[node_id], self.value[node.operand]
         assert isinstance(lookup, ScaledLookup)
         table, step, end = lookup.table, float(lookup.step), float(lookup.step * lookup.table.last)
         lowered, raised = (point(end) - operand).clip(-np.inf, -step), (-operand).clip(0, np.inf)
@@ -90,8 +90,8 @@ class FloatWalk(Walk):
         held = (operand + between(-step, 0)).clip(0, end)
         domain = self.domain(node.operand).join(between(0, end))
         value, error = spread(node.body, held, self.error[node.operand] + moved, domain)
-        local, self.totals[place] = check_table(node.body, table, Format(lookup.step), Format(lookup.scale))
-        known = column(lookup.scale * each for each in shifted(self.totals[place][0], table.shift)).hull()
+        local, self.totals[node_id] = check_table(node.body, table, Format(lookup.step), Format(lookup.scale))
+        known = column(lookup.scale * each for each in shifted(self.totals[node_id][0], table.shift)).hull()
         value, converting = _library_error((value + local).meet(known), HALF_ULP, 0.0)
         return Tracked(value, error + local + converting + around(node.slack))
 
@@ -128,7 +128,9 @@ def _sum_error(node: Sum, factors: Interval) -> tuple[Interval, Interval]:
     ideal = [node.bias, *(term.weight for term in node.terms)]
     stored = [float(single(number)) for number in ideal]
     factors = stack([point(np.ones((1, factors.lo.shape[1]))), factors])
-    slips = (column(Fraction(s) - i for s, i in zip(stored, ideal, strict=True)) * factors).total()
+    coefficient_errors = (
+        column(Fraction(s) - i for s, i in zip(stored, ideal, strict=True)) * factors
+    ).total()
     roundings = np.array([[0], *([(abs(t.weight) != 1) + (t.right is not None)] for t in node.terms)])
     products = (point(np.array(stored)[:, None]) * factors).widened(roundings * HALF_ULP)
     partial = products.running_totals()
@@ -143,7 +145,7 @@ def _sum_error(node: Sum, factors: Interval) -> tuple[Interval, Interval]:
         addend = factors[1] if stored[1] > 0 else -factors[1]
         value = between(*(np.float32(stored[0]) + end.astype(np.float32) for end in (addend.lo, addend.hi)))
     overflow = np.where(np.max(stack([partial, products]).magnitude) < FLOAT_MAX, 0.0, np.nan)
-    return value, slips + around(adding + multiplying + underflow + overflow)
+    return value, coefficient_errors + around(adding + multiplying + underflow + overflow)
 
 
 def _library_error(value: Interval, relative: float, absolute: float) -> tuple[Interval, Interval]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcugen.check.proof import require
 from mcugen.ir.graph import Curve, Graph, Read, Sum
-from mcugen.ir.operations import Accumulate, Lookup, ScaledLookup, Table
+from mcugen.ir.operations import Accumulate, Lookup, LookupTable, ScaledLookup
 from mcugen.ir.program import Program
 
 _MOST_TRIED = 1 << 19  # places in a table
@@ -18,11 +18,11 @@ _MOST_TRIED = 1 << 19  # places in a table
 
 def directions(graph: Graph) -> tuple[int, ...]:
     """For each output: 1 if a Program that the checker accepts never falls, -1 if it never rises, else 0."""
-    return tuple(_direction(graph, place) for place in graph.outputs)
+    return tuple(_direction(graph, node_id) for node_id in graph.outputs)
 
 
-def _direction(graph: Graph, place: int) -> int:
-    match graph.nodes[place]:
+def _direction(graph: Graph, node_id: int) -> int:
+    match graph.nodes[node_id]:
         case Curve(operand=operand, direction=direction) if isinstance(graph.nodes[operand], Read):
             return direction
         case Sum(terms=[term]) if term.right is None and term.weight > 0:
@@ -32,18 +32,18 @@ def _direction(graph: Graph, place: int) -> int:
 
 def require_directions(graph: Graph, program: Program) -> None:
     """For a Program whose tables are known not to overflow."""
-    for place, direction in zip(graph.outputs, directions(graph), strict=True):
+    for node_id, direction in zip(graph.outputs, directions(graph), strict=True):
         if not direction:
             continue
-        while not isinstance(operation := program.nodes[place], Lookup | ScaledLookup):
+        while not isinstance(operation := program.nodes[node_id], Lookup | ScaledLookup):
             if isinstance(operation, Accumulate):
                 require(operation.terms[0].weight >= 0, "a sum turns a curve round")
-            (place,) = operation.operands
+            (node_id,) = operation.operands
         require(is_monotone(operation.table, direction), "a table may step backwards")
 
 
 @lru_cache(maxsize=512)
-def is_monotone(table: Table, direction: int) -> bool:
+def is_monotone(table: LookupTable, direction: int) -> bool:
     """Whether the table's integers never step against `direction`: at the knots, or within a segment."""
     joins = table.first + np.array(table.knots[1:], dtype=np.int64)
     if (direction * (table.at(joins) - table.at(joins - 1)) < 0).any():
@@ -53,15 +53,15 @@ def is_monotone(table: Table, direction: int) -> bool:
         return False
     for k in doubtful:  # at every value that t takes
         start, width = table.first + table.knots[k], table.widths[k]
-        places = np.arange(
+        node_ids = np.arange(
             start, min(start + (1 << width), table.last + 1), 1 << max(width - table.fraction, 0)
         )
-        if (direction * np.diff(table.at(places)) < 0).any():
+        if (direction * np.diff(table.at(node_ids)) < 0).any():
             return False
     return True
 
 
-def _is_steep(table: Table, segment: int, direction: int) -> bool:
+def _is_steep(table: LookupTable, segment: int, direction: int) -> bool:
     """Whether one step of t moves the segment's polynomial by more than rounding can take back.
 
     Before its last rounding, which keeps order, Horner's rule is below the polynomial by less than

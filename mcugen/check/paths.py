@@ -47,17 +47,17 @@ def _errors_of(mixes: Floats, graph: Graph, roundings: Mapping[int, Rounding], e
     """The error of each weighted sum of the outputs. `mixes` has a row per output and a column per sum."""
     shape = len(graph.nodes), mixes.shape[1], 1  # the last axis is for the boxes
     gains, total = between(np.zeros(shape), np.zeros(shape)), point(0.0)
-    for place, mix in zip(graph.outputs, mixes, strict=True):
-        gains[place] += point(mix[:, None])
-    for place, node in reversed(list(enumerate(graph.nodes))):
-        gain = gains[place]
+    for node_id, mix in zip(graph.outputs, mixes, strict=True):
+        gains[node_id] += point(mix[:, None])
+    for node_id, node in reversed(list(enumerate(graph.nodes))):
+        gain = gains[node_id]
         if not isinstance(node, Sum) or not _is_plain(node):
-            total += gain * errors[place]
+            total += gain * errors[node_id]
             continue
         if node.low is not None or node.high is not None:
-            total += gain * roundings[place].limits
+            total += gain * roundings[node_id].limits
             gain = gain.join(point(0.0))
-        total += gain * roundings[place].own
+        total += gain * roundings[node_id].own
         gains[list(node.operands)] += column(term.weight for term in node.terms)[:, None] * gain
     return total.hull(axis=1)
 

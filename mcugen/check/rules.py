@@ -13,23 +13,23 @@ from mcugen.check.trees import require_trees
 from mcugen.ir.graph import Curve, Graph, LeafSum, Node, Read, Span, Stored, Sum, Term
 from mcugen.ir.integers import FIELD_TYPES, INT32, UINT32, bits, shifted, within
 from mcugen.ir.operations import (
-    LONGEST_FOLD_SHIFT,
+    LONGEST_PRECOMPUTED_SHIFT,
     SUM_BITS,
     Accumulate,
     Clamp,
+    ForestSum,
     Format,
     Load,
     Lookup,
+    LookupTable,
     Operation,
     Product,
     ScaledLookup,
-    Table,
-    Tally,
 )
 from mcugen.ir.program import Encoding, FixedProgram, FloatProgram, Program, in_float32, single
 
 _INPUT_BITS = 32
-_FACTOR_BITS = 32  # of a table's t, and of a product's cut
+_FACTOR_BITS = 32  # of a table's t, and of a product's truncation
 _HIGHEST_DEGREE = 3
 _POWERS_OF_TWO = {Fraction(2) ** power for power in range(-126, 127)}  # float32 has each, and its reciprocal
 
@@ -44,7 +44,7 @@ def require_float(obligation: Obligation, program: FloatProgram) -> None:
             require(not program.looped, "a loop in float has no tables")
             _require_scaled_lookup(node, operation)
         else:
-            same = isinstance(operation, Tally) if isinstance(node, LeafSum) else operation == node
+            same = isinstance(operation, ForestSum) if isinstance(node, LeafSum) else operation == node
             require(same, "its operations are not the graph's, rounded to float32")
     require_trees(obligation, program)
     if program.looped:
@@ -90,8 +90,8 @@ def _require_operation(
         case Curve(operand=operand), Lookup() as lookup if lookup.operand == operand:
             _require_table(lookup.table)
         case Stored() as stored, Load() as load:
-            _require_fold(stored, load)
-        case LeafSum(), Tally():
+            _require_precomputation(stored, load)
+        case LeafSum(), ForestSum():
             pass  # trees.py has the rules of the forest that they share
         case _:
             require(False, "an operation is not that of its node")
@@ -113,7 +113,10 @@ def _require_accumulate(node: Sum, accumulate: Accumulate) -> None:
     require(accumulate.format.scale > 0 or (low is None and high is None), "a limited sum counts downward")
     require(low is None or high is None or low <= high, "a sum's limits cross")
     for term in accumulate.terms:
-        require(0 <= term.shift < SUM_BITS and 0 <= term.cut < _FACTOR_BITS, "a term's shift is out of range")
+        require(
+            0 <= term.shift < SUM_BITS and 0 <= term.truncation < _FACTOR_BITS,
+            "a term's shift is out of range",
+        )
         require(abs(term.weight) < 1 << SUM_BITS - 1, "a weight is too wide")
         require(term.right is None or _only_lifts(term), "a product of two values has a weight of its own")
 
@@ -123,36 +126,46 @@ def _operands(terms: Sequence[Term] | Sequence[Product]) -> list[tuple[int, int 
 
 
 def _only_lifts(term: Product) -> bool:
-    """Whether the weight is a sign and, without a cut, a move by whole bytes."""
-    lifts = [0] if term.cut else range(0, SUM_BITS, 8)
-    return any(abs(term.weight) == 1 << lift for lift in lifts)
+    """Whether the weight is a sign and, without a truncation, a move by whole bytes."""
+    left_shifts = [0] if term.truncation else range(0, SUM_BITS, 8)
+    return any(abs(term.weight) == 1 << left_shift for left_shift in left_shifts)
 
 
-def _require_fold(node: Stored, load: Load) -> None:
-    """One small loop runs every fold: each sum is of counts and the sum before it, with 32-bit weights."""
-    require(len(load.fold) == len(node.nodes), "a fold has not one operation for each node")
-    require(load.counts == len(node.limits), "a fold is for other records")
-    require(load.fold[-1].format == load.format, "a coefficient is not in the format that it was folded to")
-    require(isinstance(load.fold[-1], Accumulate), "a fold does not end in a sum")
-    for place, pair in enumerate(zip(node.nodes, load.fold, strict=True)):
+def _require_precomputation(node: Stored, load: Load) -> None:
+    """One small loop runs them all: each sum is of counts and the sum before it, with 32-bit weights."""
+    require(
+        len(load.precomputation) == len(node.nodes), "a precomputation has not one operation for each node"
+    )
+    require(load.counts == len(node.limits), "a precomputation is for other records")
+    require(
+        load.precomputation[-1].format == load.format,
+        "a coefficient is not in the format that it was precomputed in",
+    )
+    require(isinstance(load.precomputation[-1], Accumulate), "a precomputation does not end in a sum")
+    for node_id, pair in enumerate(zip(node.nodes, load.precomputation, strict=True)):
         match pair:
             case Read(index), clamp:
                 low, high = node.limits[index]
                 require(clamp == Clamp(Format(Fraction(1)), index, low, high, zero=-low), "a count is scaled")
             case Sum(low=None, high=None) as exact, Accumulate() as total if total.format.scale:
                 _require_accumulate(exact, total)
-                require(total.shift <= LONGEST_FOLD_SHIFT, "a fold's shift is out of range")
-                sums = {each for each in total.operands if not isinstance(load.fold[each], Clamp)}
-                require(sums <= {place - 1}, "a fold reads a sum that is gone")
+                require(total.shift <= LONGEST_PRECOMPUTED_SHIFT, "a precomputation's shift is out of range")
+                sums = {each for each in total.operands if not isinstance(load.precomputation[each], Clamp)}
+                require(sums <= {node_id - 1}, "a precomputation reads a sum that is gone")
                 for term in total.terms:
                     weights = INT32.range if term.right is None else (1, 1)
-                    plain = not (term.shift or term.cut) and within((term.weight, term.weight), weights)
-                    require(plain and term.right in (None, *sums), "a fold's term is not of the loop's kind")
+                    plain = not (term.shift or term.truncation) and within(
+                        (term.weight, term.weight), weights
+                    )
+                    require(
+                        plain and term.right in (None, *sums),
+                        "a precomputation's term is not of the loop's kind",
+                    )
             case _:
                 require(False, "an operation is not that of its node")
 
 
-def _require_table(table: Table) -> None:
+def _require_table(table: LookupTable) -> None:
     count = len(table.knots)
     require(count and count == len(table.widths) == len(table.coefficients), "a table's columns differ")
     require(1 <= table.degree <= _HIGHEST_DEGREE, "a table's degree is out of range")
@@ -180,7 +193,7 @@ def _require_scaled_lookup(node: Curve, lookup: object) -> None:
 
 
 def _require_output_fields(program: FixedProgram) -> None:
-    formats = [program.nodes[place].format for place in program.outputs]
+    formats = [program.nodes[node_id].format for node_id in program.outputs]
     require(not any(form.offset % form.scale for form in formats), "an output's offset is not whole")
     if program.classes:
         require([field.step for field in program.output_fields] == [1], "a class is not one whole number")
@@ -196,9 +209,10 @@ def _require_loopable(graph: Graph) -> None:
     reads = [isinstance(node, Read) for node in graph.nodes]
     require(reads == sorted(reads, reverse=True), "a loop's inputs do not come first")
     require(len(set(graph.outputs)) == len(graph.outputs), "two outputs of a loop are one value")
-    for place in graph.outputs:
+    for node_id in graph.outputs:
         require(
-            isinstance(graph.nodes[place], Sum) and not graph.users[place], "a loop's output is no last sum"
+            isinstance(graph.nodes[node_id], Sum) and not graph.users[node_id],
+            "a loop's output is no last sum",
         )
     for node in graph.nodes:
         if isinstance(node, Sum):
@@ -211,7 +225,9 @@ def _require_uniform(program: FixedProgram, clamps: Sequence[Clamp]) -> None:
     """A loop treats all terms alike, and scales all inputs in one unsigned word."""
     for term in program.terms:
         assert isinstance(term, Product)
-        require(not term.shift and not term.cut, "a term in a loop has a shift or a cut of its own")
+        require(
+            not term.shift and not term.truncation, "a term in a loop has a shift or a truncation of its own"
+        )
         require(term.right is None or term.weight == 1, "a product in a loop has a weight")
     for clamp in clamps:
         scaled = shifted((0, clamp.high - clamp.low), clamp.shift)

@@ -19,7 +19,7 @@ from mcugen.check.votes import require_shortcuts
 from mcugen.ir.graph import LeafSum, Read, Span
 from mcugen.ir.integers import Range, bits
 from mcugen.ir.interval import Interval, column, exactly, point
-from mcugen.ir.operations import SUM_BITS, Clamp, Tally
+from mcugen.ir.operations import SUM_BITS, Clamp, ForestSum
 from mcugen.ir.program import FixedProgram, Program
 from mcugen.ir.trees import (
     FLOAT_KEYS,
@@ -78,28 +78,38 @@ def keys_of(program: Program) -> tuple[Keys, ...]:
 
 def require_trees(obligation: Obligation, program: Program) -> None:
     """For a Program that has passed the other rules. One without trees passes."""
-    graph, count = obligation.graph, len(obligation.spans)
-    sums = {place: node for place, node in enumerate(graph.nodes) if isinstance(node, LeafSum)}
+    graph = obligation.graph
+    sums = {node_id: node for node_id, node in enumerate(graph.nodes) if isinstance(node, LeafSum)}
     if not sums:
         return
-    tallies = [each for each in program.nodes if isinstance(each, Tally)]
+    forest_sums = [each for each in program.nodes if isinstance(each, ForestSum)]
+    _require_plain_readings(obligation, program)
+    require(len({node.forest for node in sums.values()}) == 1, "its graph has several forests")
+    require(
+        len({forest_sum.forest for forest_sum in forest_sums}) == 1, "its sums are not those of one forest"
+    )
+    require(
+        [forest_sum.index for forest_sum in forest_sums] == [node.index for node in sums.values()],
+        "a sum is another's",
+    )
+    require(all(forest_sum.format.scale > 0 for forest_sum in forest_sums), "a sum of leaves counts downward")
+    exact, forest = next(iter(sums.values())).forest, forest_sums[0].forest
+    if forest.stops or forest.merged_tree is not None:
+        require(exact.class_only and program.outputs == tuple(sums), "a shortcut would change the sums")
+        require(
+            len(forest_sums) == program.classes or len(forest_sums) == 1, "a shortcut lacks a class's score"
+        )
+        formats = {forest_sum.format for forest_sum in forest_sums}
+        require(len(formats) == 1 and not formats.pop().offset, "a shortcut compares unlike scores")
+    _require_forest(exact, forest, tuple(each.range for each in keys_of(program)))
+
+
+def _require_plain_readings(obligation: Obligation, program: Program) -> None:
+    graph, count = obligation.graph, len(obligation.spans)
     require(not program.looped, "loops over sums cannot hold trees")
     require(graph.nodes[:count] == tuple(map(Read, range(count))), "its trees do not compare the readings")
     clamps = (each for each in program.nodes if isinstance(each, Clamp))
     require(not any(clamp.shift or clamp.zero for clamp in clamps), "its trees compare scaled fields")
-    require(len({node.forest for node in sums.values()}) == 1, "its graph has several forests")
-    require(len({tally.forest for tally in tallies}) == 1, "its sums are not those of one forest")
-    require(
-        [tally.index for tally in tallies] == [node.index for node in sums.values()], "a sum is another's"
-    )
-    require(all(tally.format.scale > 0 for tally in tallies), "a sum of leaves counts downward")
-    exact, forest = next(iter(sums.values())).forest, tallies[0].forest
-    if forest.stops or forest.fold is not None:
-        require(exact.class_only and program.outputs == tuple(sums), "a shortcut would change the sums")
-        require(len(tallies) == program.classes or len(tallies) == 1, "a shortcut lacks a class's score")
-        formats = {tally.format for tally in tallies}
-        require(len(formats) == 1 and not formats.pop().offset, "a shortcut compares unlike scores")
-    _require_forest(exact, forest, tuple(each.range for each in keys_of(program)))
 
 
 @lru_cache(maxsize=8)
@@ -111,8 +121,8 @@ def _require_forest(exact: Forest, forest: IntegerForest, box: Box) -> None:
         _require_branch(tree.root, box, width, TREE_DEPTH)
         require(tree.sums == ideal.sums, "a tree adds to other sums")
     require(all(bits(*each) <= WIDEST_TALLY for each in forest.ranges), "a sum of leaves is too wide")
-    if forest.fold is not None:
-        _require_branch(forest.fold, box, 1, TREE_DEPTH)
+    if forest.merged_tree is not None:
+        _require_branch(forest.merged_tree, box, 1, TREE_DEPTH)
     require(forest.run.inputs or not forest.compact, "its tables would be empty")
     require_shortcuts(forest, box)
 
@@ -151,20 +161,24 @@ def _exact_values(forest: Forest, spans: tuple[Span, ...]) -> list[Interval]:
 
 
 def follow(
-    node: LeafSum, tally: Tally, keys: tuple[Keys, ...], input_errors: Sequence[float]
+    node: LeafSum, forest_sum: ForestSum, keys: tuple[Keys, ...], input_errors: Sequence[float]
 ) -> tuple[Interval, Interval]:
     """What the tally's integers stand for, and their error."""
-    value = column(map(tally.format.real, tally.range)).hull()
-    return value, _error(node, tally, keys, tuple(input_errors))
+    value = column(map(forest_sum.format.real, forest_sum.range)).hull()
+    return value, _error(node, forest_sum, keys, tuple(input_errors))
 
 
 @lru_cache(maxsize=512)
-def _error(node: LeafSum, tally: Tally, keys: tuple[Keys, ...], input_errors: tuple[float, ...]) -> Interval:
+def _error(
+    node: LeafSum, forest_sum: ForestSum, keys: tuple[Keys, ...], input_errors: tuple[float, ...]
+) -> Interval:
     """What the tally's integer stands for, less the exact sum. A reading may be off by its input's error."""
     exact, k = node.forest, node.index
-    scale, share = exactly(tally.format.scale), exactly(Fraction(1, exact.divisor))
-    error = exactly(tally.format.real(tally.forest.starts[k]) - exact.base[k])
-    for tree, (own, ideal) in zip(exact.trees, _pairs(exact, tally.forest, keys, input_errors), strict=True):
+    scale, share = exactly(forest_sum.format.scale), exactly(Fraction(1, exact.divisor))
+    error = exactly(forest_sum.format.real(forest_sum.forest.starts[k]) - exact.base[k])
+    for tree, (own, ideal) in zip(
+        exact.trees, _pairs(exact, forest_sum.forest, keys, input_errors), strict=True
+    ):
         if k in tree.sums:
             error += (own[:, k - tree.first] * scale - ideal[:, k - tree.first] * share).hull()
     return error

@@ -16,18 +16,20 @@ from mcugen.support.arrays import Flags, Integers
 def require_shortcuts(forest: IntegerForest, box: Box) -> None:
     stops = list(forest.stops)
     require(stops == sorted(set(stops) & set(range(1, len(forest.trees)))), "a stop is not between two trees")
-    require(not stops or (forest.fold is None and not forest.compact), "only nested ifs can stop early")
-    if forest.fold is not None:
-        _require_fold(forest.fold, Leaves.of(forest, box))
+    require(
+        not stops or (forest.merged_tree is None and not forest.compact), "only nested ifs can stop early"
+    )
+    if forest.merged_tree is not None:
+        _require_merged(forest.merged_tree, Leaves.of(forest, box))
 
 
-def _require_fold(branch: Branch[int], leaves: "Leaves") -> None:
+def _require_merged(branch: Branch[int], leaves: "Leaves") -> None:
     if isinstance(branch, Split):
         left, right = leaves.parted(branch.input, branch.threshold)
-        _require_fold(branch.left, left)
-        _require_fold(branch.right, right)
+        _require_merged(branch.left, left)
+        _require_merged(branch.right, right)
     else:
-        require(branch == (leaves.winner(),), "a leaf of the fold may not be the forest's class")
+        require(branch == (leaves.winner(),), "a leaf of the merged tree may not be the forest's class")
 
 
 def unsettled(forest: IntegerForest, after: int) -> list[Range]:

@@ -53,28 +53,28 @@ class Walk:
         return boxes(whole, most)
 
     def run(self) -> Proof:
-        for place, node in enumerate(self.graph.nodes):
+        for node_id, node in enumerate(self.graph.nodes):
             match node:
                 case Read():
-                    result = self.read(place, node)
+                    result = self.read(node_id, node)
                 case Sum():
-                    result = self.sum(place, node)
+                    result = self.sum(node_id, node)
                 case Apply():
-                    result = self.apply(place, node)
+                    result = self.apply(node_id, node)
                 case Curve():
-                    result = self.curve(place, node)
+                    result = self.curve(node_id, node)
                 case Stored():
-                    folded = self.fold(place, node)
-                    result = Tracked(between(*folded.values[-1]), between(*folded.errors[0]))
+                    precomputed = self.precompute(node_id, node)
+                    result = Tracked(between(*precomputed.values[-1]), between(*precomputed.errors[0]))
                 case LeafSum():
-                    result = self.leaf_sum(place, node)
+                    result = self.leaf_sum(node_id, node)
                 case _:
                     raise TypeError("only a curve's body holds a spline")
-            self.value[place], self.error[place] = result
+            self.value[node_id], self.error[node_id] = result
         values = self.value.hull(axis=1)[:-1]
         return Proof(
             self.obligation.classes,
-            errors=tuple(self.error[place].ends() for place in self.graph.outputs),
+            errors=tuple(self.error[node_id].ends() for node_id in self.graph.outputs),
             sizes=tuple(values.magnitude[list(self.graph.outputs)].tolist()),
             values=tuple(zip(values.lo.tolist(), values.hi.tolist(), strict=True)),
             unlimited=self.unlimited,
@@ -84,11 +84,11 @@ class Walk:
         known = (self.value.magnitude < largest) & np.isfinite(self.error.magnitude)
         require(known.all(), "a value or its error has no finite bound")
 
-    def read(self, place: int, node: Read) -> Tracked:
+    def read(self, node_id: int, node: Read) -> Tracked:
         x = self.inputs[node.index]
         return Tracked(x - exactly(node.origin) if node.origin else x, around(self.input_errors[node.index]))
 
-    def sum(self, place: int, node: Sum) -> Tracked:
+    def sum(self, node_id: int, node: Sum) -> Tracked:
         lefts = [term.left for term in node.terms]
         rights = [-1 if term.right is None else term.right for term in node.terms]
         a, b, error_a, error_b = self.value[lefts], self.value[rights], self.error[lefts], self.error[rights]
@@ -101,14 +101,14 @@ class Walk:
             value += (weights * factors).total()
             # With A and B as held, A*B - (A - ea)*(B - eb) = B*ea + (A - ea)*eb.
             error = (weights * (b * error_a + (a - error_a) * error_b)).total()
-        if place in self.reaches and node.low is None and node.high is None:
-            value = value.meet(between(*self.reaches[place]) + error)
-        self.unlimited[place] = value.ends()
-        rounded, limits = self.round_sum(place, node, Tracked(value, error), factors, b)
+        if node_id in self.reaches and node.low is None and node.high is None:
+            value = value.meet(between(*self.reaches[node_id]) + error)
+        self.unlimited[node_id] = value.ends()
+        rounded, limits = self.round_sum(node_id, node, Tracked(value, error), factors, b)
         return _limited(rounded, limits, (node.low, node.high))
 
     def round_sum(
-        self, place: int, node: Sum, exact: Tracked, factors: Interval, rights: Interval
+        self, node_id: int, node: Sum, exact: Tracked, factors: Interval, rights: Interval
     ) -> tuple[Tracked, Limits]:
         """The sum as the header works it out, and the limits that it then applies.
 
@@ -117,25 +117,25 @@ class Walk:
         """
         return exact, (node.low, node.high)
 
-    def apply(self, place: int, node: Apply) -> Tracked:
+    def apply(self, node_id: int, node: Apply) -> Tracked:
         operand = node.operand
         return Tracked(*spread(alone(node), self.value[operand], self.error[operand], self.domain(operand)))
 
-    def curve(self, place: int, node: Curve) -> Tracked:
+    def curve(self, node_id: int, node: Curve) -> Tracked:
         operand = node.operand
         return Tracked(*spread(node.body, self.value[operand], self.error[operand], self.domain(operand)))
 
-    def fold(self, place: int, node: Stored) -> Proof:
+    def precompute(self, node_id: int, node: Stored) -> Proof:
         """The same walk through a coefficient's own nodes, for all counts within their limits."""
         kind: Callable[[Obligation], Walk] = type(self)
         return folded_by(node, kind)
 
-    def leaf_sum(self, place: int, node: LeafSum) -> Tracked:
+    def leaf_sum(self, node_id: int, node: LeafSum) -> Tracked:
         return Tracked(exact_value(node, self.spans), point(0.0))
 
-    def domain(self, place: int) -> Interval:
+    def domain(self, node_id: int) -> Interval:
         """Where both a value and its exact counterpart are known to lie."""
-        node, held = self.graph.nodes[place], self.value[place].hull()
+        node, held = self.graph.nodes[node_id], self.value[node_id].hull()
         if isinstance(node, Read):
             low, high = (end - node.origin for end in self.spans[node.index])
             return held.join(exactly(low)).join(exactly(high))
@@ -150,7 +150,7 @@ class FineWalk(Walk):
     def cut(self, whole: Interval) -> Interval:
         usual, graph = super().cut(whole), self.graph
         if not set(graph.neurons).intersection(
-            user for place in graph.neurons for user in graph.users[place]
+            user for node_id in graph.neurons for user in graph.users[node_id]
         ):
             return usual
         halves = halved(whole, min(_MOST_BOXES, _MOST_FINE_CELLS // graph.term_count))

@@ -5,12 +5,15 @@ from typing import Any
 
 import click
 
-from mcugen.api.build import run_build
-from mcugen.cli.common import FILE, data_options, json_option, mcu_option, print_json
+from mcugen.api.build import OPTIONS, run_build
+from mcugen.cli.common import (
+    FILE,
+    json_option,
+    options_of,
+    print_json,
+)
 from mcugen.cli.config import FILE_NAME, Configured
-from mcugen.cli.export import export_options
-from mcugen.cli.train import train_options
-from mcugen.cli.verify import print_results, verify_options
+from mcugen.cli.verify import print_results
 from mcugen.errors import MissingToolError
 from mcugen.report import summary, verdicts
 from mcugen.support import files
@@ -27,11 +30,7 @@ from mcugen.support import files
     help="The folder to write to.",
 )
 @click.option("--config", type=FILE, help="Take options from this file, not from mcugen.toml.")
-@mcu_option("Tune for this chip, and run on a simulated one. Repeatable.")
-@train_options
-@data_options
-@export_options
-@verify_options
+@options_of(*OPTIONS)
 @json_option
 def command(data: tuple[str, ...], config: Path | None, as_json: bool, **options: Any) -> None:
     """Train a model, write it as float and fixed-point headers, and verify both.

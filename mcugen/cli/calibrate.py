@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from mcugen.api.calibrate import calibrate
-from mcugen.cli.common import FILE, data_options, json_option, print_json
-from mcugen.report import line
+from mcugen.api.calibrate import OPTIONS, calibrate
+from mcugen.cli.common import FILE, GroupedCommand, json_option, options_of, print_json
+from mcugen.report import end_of_line
 from mcugen.support.terminal import listing
 
 
-@click.command("calibrate")
+@click.command("calibrate", cls=GroupedCommand)
 @click.argument("model", type=FILE)
 @click.argument("data", nargs=-1, required=True)
 @click.option(
@@ -20,21 +20,7 @@ from mcugen.support.terminal import listing
     type=click.Path(path_type=Path),
     help="FILE.bin or FILE.hex; for a tray, also a folder. Without it, nothing is saved.",
 )
-@click.option(
-    "--address", metavar="A", help="Where a .hex file puts the record, as in 0x0800FC00. [default: 0]"
-)
-@click.option("--serial", metavar="N", help="The unit's serial number. It also picks one unit from a tray.")
-@click.option("--test", type=FILE, multiple=True, help="Check the fit on these separate readings too.")
-@click.option(
-    "--max-error",
-    metavar="[NAME=]E",
-    multiple=True,
-    help="Fail a unit if a residual or a test row is further off. [default: from the pilot run]",
-)
-@click.option(
-    "--keep", metavar="[COL=]VALUE", multiple=True, help="A real reading that looks like a failure code."
-)
-@data_options
+@options_of(*OPTIONS)
 @json_option
 def command(model: Path, data: tuple[str, ...], path: Path | None, as_json: bool, **options: Any) -> None:
     """Fit one unit of a model that was trained with --unit, and write its record.
@@ -45,14 +31,14 @@ def command(model: Path, data: tuple[str, ...], path: Path | None, as_json: bool
     \b
     Example:  mcugen calibrate fleet.json unit.csv --serial 1042 -o unit.hex
     """
-    result = calibrate(model, list(data), path, **{**options, "test": options["test"] or None})
+    result = calibrate(model, list(data), path, **options)
     for note in result.notes:
         click.echo(note, err=True)
     if as_json:
-        units = list(map(line.as_json, result.units))
+        units = list(map(end_of_line.as_json, result.units))
         print_json({"passed": result.passed, "units": units, "written": list(map(str, result.written))})
     else:
-        click.echo(line.verdicts(result.model, result.units))
+        click.echo(end_of_line.verdicts(result.model, result.units))
         if result.written:
             click.echo(
                 f"Wrote {listing(map(str, sorted(result.written, key=lambda p: p.suffix != '.csv')), 3)}."

@@ -1,4 +1,4 @@
-"""Options and output that several commands share."""
+"""What the commands share: options derived from their declarations, --help in groups, and JSON."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,45 +7,72 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+from mcugen.support.options import Declaration, Group, Options, declarations_of, flag_of
+
+Callback = TypeVar("Callback", bound=Callable[..., Any])
+
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    """One decorator that adds several options, in the order given."""
+class GroupedOption(click.Option):
+    def __init__(self, *arguments: Any, group: Group, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.group = group
 
-    def add(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
+
+class GroupedCommand(click.Command):
+    """Lists its options under titles. One that was declared here, such as -o, is among the common ones."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = [
+            (getattr(each, "group", Group.COMMON), each.get_help_record(ctx))
+            for each in self.get_params(ctx)
+            if isinstance(each, click.Option)
+        ]
+        for group in Group:
+            if listed := [record for own, record in records if own is group and record]:
+                with formatter.section(group.value):
+                    formatter.write_dl(listed, col_max=28)
+
+
+def options_of(*kinds: type[Options]) -> Callable[[Callback], Callback]:
+    """Gives a command these classes' options. It gets their text, or None, which their readers then check."""
+    defaults = {name: getattr(kind, name) for kind in kinds for name in kind.declarations()}
+
+    def add(command: Callback) -> Callback:
+        for name, declared in reversed(declarations_of(kinds).items()):
+            command = _option(name, declared, defaults[name])(command)
         return command
 
     return add
 
 
-data_options: Callable[[Any], Any] = together(
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or position."),
-    click.option("--table", metavar="N|all", help="Which table to read, where a file or sheet has several."),
-    click.option(
-        "--missing", metavar="[COL=]VALUE", multiple=True, help='A value that means "no reading". Repeatable.'
-    ),
-    click.option(
-        "--decimal",
-        type=click.Choice(["point", "comma"]),
-        help="The decimal mark, where a file leaves 1,234 or 1.234 in doubt.",
-    ),
-    click.option(
-        "--file-as", metavar="COL", help="Add a column that holds each file's name, such as lime or 250g."
-    ),
-    click.option("--join", type=FILE, help="Add the columns of a second log, such as a reference's."),
-    click.option("--on", metavar="COL[=COL]", help="The time column by which --join pairs the nearest rows."),
+def _option(name: str, declared: Declaration, default: object) -> Callable[[Callback], Callback]:
+    remarks = [f"[default: {default}]"] * bool(default) + ["Repeatable."] * declared.repeatable
+    settings: dict[str, Any] = (
+        {"metavar": declared.value} if declared.value else {"is_flag": True, "default": None}
+    )
+    return click.option(
+        declared.flag or flag_of(name),
+        name,
+        cls=GroupedOption,
+        group=declared.group,
+        help=" ".join([declared.help, *remarks]),
+        multiple=declared.repeatable,
+        callback=lambda _context, _option, value: None if value == () else value,
+        **settings,
+    )
+
+
+json_option = click.option(
+    "--json",
+    "as_json",
+    cls=GroupedOption,
+    group=Group.OUTPUT,
+    is_flag=True,
+    help="Print one JSON object instead.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
 
 
 def print_json(result: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(result)))
-
-
-def mcu_option(purpose: str) -> Callable[[Any], Any]:
-    known = "a part number, family, board or core: STM32G031K8, nrf52, uno, cortex-m4f."
-    return click.option("--mcu", metavar="CHIP", multiple=True, help=f"{purpose} CHIP is {known}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from mcugen.cli.common import GroupedCommand
 from mcugen.errors import McugenError, suggestion
 from mcugen.training.options import is_share
 
@@ -14,7 +15,7 @@ _SOURCES = ("data", "formula")
 _PATHS = ("data", "out", "test", "join", "plot", "report", "junit")
 
 
-class Configured(click.Command):
+class Configured(GroupedCommand):
     """Takes its defaults from --config or, when it is given no data, from mcugen.toml in this folder."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from mcugen.api.convert import file_conversion
-from mcugen.cli.common import FILE, data_options, json_option, print_json
+from mcugen.api.convert import OPTIONS, file_conversion
+from mcugen.cli.common import FILE, GroupedCommand, json_option, options_of, print_json
 from mcugen.importers.conversion import Conversion
 from mcugen.importers.formats import conversion_lines
-from mcugen.model import TASKS, Model, Trees
+from mcugen.model import Model, Trees
 from mcugen.model.file import require_replaceable
 from mcugen.support import files
 
@@ -21,7 +21,7 @@ _PICKLES = f"""A pickle or joblib file is never opened. If you trust one, conver
 """
 
 
-@click.command("import", epilog=_PICKLES)
+@click.command("import", cls=GroupedCommand, epilog=_PICKLES)
 @click.argument("file", type=FILE)
 @click.option(
     "--data",
@@ -31,24 +31,7 @@ _PICKLES = f"""A pickle or joblib file is never opened. If you trust one, conver
     help="Readings that give the inputs' ranges: at best, the training data. Repeatable.",
 )
 @click.option("-o", "out", metavar="MODEL.json", required=True, type=FILE, help="The model file to write.")
-@click.option(
-    "--target", "targets", metavar="COL[,COL]", help="Names the outputs. Such a column of DATA is no input."
-)
-@click.option(
-    "--features",
-    metavar="COL[,COL]",
-    help="The input columns in the model's order, if it was fitted without their names.",
-)
-@click.option(
-    "--classes",
-    metavar="LABEL[,LABEL]",
-    help="A classifier's labels, in the model's order. Makes a network's outputs the classes' scores.",
-)
-@click.option(
-    "--task", type=click.Choice(TASKS), help="For a network. By default, a softmax or a sigmoid classifies."
-)
-@click.option("--test", metavar="DATA", help="Rows that the fit has not seen, on which to measure its error.")
-@data_options
+@options_of(*OPTIONS)
 @json_option
 def command(file: Path, data: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Convert a model that another library trained.

@@ -5,18 +5,15 @@ from typing import Any
 
 import click
 
-from mcugen.api.inspect import inspect
-from mcugen.cli.common import FILE, json_option, print_json
-from mcugen.report import line
+from mcugen.api.inspect import InspectOptions, inspect
+from mcugen.cli.common import FILE, GroupedCommand, json_option, options_of, print_json
+from mcugen.report import end_of_line
 
 
-@click.command("inspect")
+@click.command("inspect", cls=GroupedCommand)
 @click.argument("model", type=FILE)
 @click.argument("record", type=FILE)
-@click.option("--address", metavar="A", help="Where the record is, in a dump of a whole EEPROM or flash.")
-@click.option(
-    "--trim-limits", metavar="ZERO:SPAN", help="For a trim: those that the header was exported with."
-)
+@options_of(InspectOptions)
 @json_option
 def command(model: Path, record: Path, as_json: bool, **options: Any) -> None:
     """Say what a record holds, and whether the firmware would load it.
@@ -32,6 +29,6 @@ def command(model: Path, record: Path, as_json: bool, **options: Any) -> None:
         beyond = found.layout.beyond_limits(found.decoded.counts) if found.decoded.counts else []
         print_json({**said, "past_limits": [each.name for each, _ in beyond]})
     else:
-        click.echo(line.record(found.kind, found.layout, found.decoded))
+        click.echo(end_of_line.record(found.kind, found.layout, found.decoded))
     if not found:
         raise click.exceptions.Exit(1)

@@ -7,16 +7,18 @@ from typing import Any
 import click
 
 from mcugen.api.predict import as_csv
-from mcugen.cli.common import FILE, data_options
+from mcugen.cli.common import FILE, GroupedCommand, options_of
 from mcugen.data import ReadOptions, read_table
 from mcugen.data.typed import is_reading, read_typed, with_units_attached
 from mcugen.model import load
 
 
-@click.command("predict", context_settings={"ignore_unknown_options": True})  # such as -12.5
+@click.command(
+    "predict", cls=GroupedCommand, context_settings={"ignore_unknown_options": True}
+)  # such as -12.5
 @click.argument("model", type=FILE)
 @click.argument("data", nargs=-1, required=True)
-@data_options
+@options_of(ReadOptions)
 def command(model: Path, data: tuple[str, ...], **options: Any) -> None:
     """Print MODEL's answer for each row of DATA, as CSV.
 

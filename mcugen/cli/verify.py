@@ -1,42 +1,23 @@
 """`mcugen verify`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from mcugen.api.verify import verify
-from mcugen.cli.common import FILE, data_options, json_option, mcu_option, print_json, together
+from mcugen.api.verify import OPTIONS, verify
+from mcugen.cli.common import (
+    FILE,
+    GroupedCommand,
+    json_option,
+    options_of,
+    print_json,
+)
 from mcugen.report import verdicts
 from mcugen.spec.contract import clamped_data
 from mcugen.support.terminal import aligned
 from mcugen.verification.result import Verification
-
-verify_options: Callable[[Any], Any] = together(
-    click.option(
-        "--max-flash", type=click.IntRange(0), metavar="BYTES", help="Fail if a chip needs more flash."
-    ),
-    click.option(
-        "--max-cycles",
-        type=click.IntRange(0),
-        metavar="N",
-        help="Fail if a call takes more cycles (AVR, Cortex-M0) or instructions (other chips).",
-    ),
-    click.option(
-        "--max-rmse",
-        type=click.FloatRange(0),
-        metavar="X",
-        help="Fail if the error against the data is more.",
-    ),
-    click.option(
-        "--max-error",
-        type=click.FloatRange(0),
-        metavar="E",
-        help="Fail if any row is further off than this. build spends it on a cheaper curve or formula.",
-    ),
-    click.option("--junit", type=FILE, help="Write the checks as JUnit XML."),
-)
 
 
 def print_results(results: Sequence[Verification]) -> None:
@@ -52,15 +33,13 @@ def print_results(results: Sequence[Verification]) -> None:
         click.echo(verdicts.verdict(result))
 
 
-@click.command("verify")
+@click.command("verify", cls=GroupedCommand)
 @click.argument("model", type=FILE)
 @click.argument("header", type=FILE)
 @click.option(
     "--data", metavar="FILE", multiple=True, help="Also try these rows, and score the header on them."
 )
-@mcu_option("Also run on this simulated chip, and measure time, flash and RAM. Repeatable.")
-@verify_options
-@data_options
+@options_of(*OPTIONS)
 @json_option
 def command(model: Path, header: Path, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Compile a header as it is on disk, and compare its answers with Python's.

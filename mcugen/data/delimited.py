@@ -1,12 +1,12 @@
 """Reading a table whose cells stand between separators."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from mcugen.data import formats, quick, separators
-from mcugen.data.layout import Layout
+from mcugen.data.layout import TableLayout
 from mcugen.data.notation import Notation
 from mcugen.data.page import Chunk, with_last
 from mcugen.data.regions import Region
@@ -14,10 +14,13 @@ from mcugen.data.rows import RowFilter
 from mcugen.data.store import Store
 
 
-def read_region(region: Region, decimal: str | None, advance: Callable[[float], None]) -> Store:
+def read_region(
+    region: Region, decimal: str | None, identifiers: Sequence[str], advance: Callable[[float], None]
+) -> Store:
     page, separator, layout = region.page, region.separator, region.layout
     formats.require_rows_of_readings(layout, separator, page)
     store = Store(page.source, page.row_word, layout.header, Notation(len(layout.header), decimal, separator))
+    store.keeping_text_of(identifiers)
     store.notes += region.notes
     store.units = dict(layout.units)
     row_filter = RowFilter(store, layout, aligned=separator != " ", capture=page.capture)
@@ -42,7 +45,7 @@ def _inside(region: Region, store: Store, advance: Callable[[float], None]) -> I
                     store.leave_out("above the data" if number < span.start else "below the data", number)
 
 
-def _add_at_once(chunk: Chunk, separator: str, layout: Layout, store: Store) -> bool:
+def _add_at_once(chunk: Chunk, separator: str, layout: TableLayout, store: Store) -> bool:
     """Add a chunk without a look at each line, if each is a whole row of data."""
     text = separators.single_spaced(chunk.text) if separator == " " else chunk.text
     flat = quick.flat_cells(text, separator, len(layout.header))
@@ -53,7 +56,7 @@ def _add_at_once(chunk: Chunk, separator: str, layout: Layout, store: Store) -> 
     )
 
 
-def _add_numbers(flat: str, lines: range, separator: str, layout: Layout, store: Store) -> bool:
+def _add_numbers(flat: str, lines: range, separator: str, layout: TableLayout, store: Store) -> bool:
     """Add cells that are all numbers, if they are written as the file's others are."""
     mark = "," if separator != "," and "," in flat else "."
     if not store.notation.is_simple(mark) or (mark == "," and "." in flat):
@@ -69,7 +72,7 @@ def _add_numbers(flat: str, lines: range, separator: str, layout: Layout, store:
     return True
 
 
-def _add_columns(cells: list[str], lines: range, layout: Layout, store: Store) -> bool:
+def _add_columns(cells: list[str], lines: range, layout: TableLayout, store: Store) -> bool:
     """Add cells of any kind, column by column."""
     width = len(layout.header)
     columns = [cells[j::width] for j in range(width)]

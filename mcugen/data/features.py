@@ -50,19 +50,19 @@ def find_columns(table: Table, lists: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(map(table.find, _items(table, lists))))
 
 
-def find_targets(table: Table, lists: Sequence[str]) -> tuple[list[str], tuple[Formula, ...]]:
-    """The targets' columns, and the formulas of those that are to be fitted in one."""
+def find_targets(table: Table, lists: Sequence[str]) -> tuple[list[str], tuple[Formula | None, ...]]:
+    """The targets' columns, and each one's transform if it has one."""
     targets: dict[str, Formula | None] = {}
     for item in _items(table, lists):
-        form = _target_form(table, item)
+        form = _transform(table, item)
         name = formula.columns(inverse(form))[0] if form else table.find(item)
         if form and targets.get(name) not in (None, form):
             raise McugenError(f"--target has {name} in two forms. Train one model for each.")
         targets[name] = form or targets.get(name)
-    return list(targets), tuple(filter(None, targets.values()))
+    return list(targets), tuple(targets.values())
 
 
-def _target_form(table: Table, text: str) -> Formula | None:
+def _transform(table: Table, text: str) -> Formula | None:
     """A column's name comes first, even if it could be read as a formula, as `CO(GT)` or `t-ref` can."""
     if pick(text, table.names):
         return None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from mcugen.data import cells
 from mcugen.data.cells import Kind
-from mcugen.data.layout import Layout, filled
+from mcugen.data.layout import TableLayout, filled
 from mcugen.data.page import Chunk, Page
 from mcugen.errors import McugenError
 
@@ -53,7 +53,7 @@ def require_known_text(opening: Chunk, source: str) -> None:
             raise McugenError(f"{source} is {name}, which mcugen does not read. {advice}")
 
 
-def require_rows_of_readings(layout: Layout, separator: str, page: Page) -> None:
+def require_rows_of_readings(layout: TableLayout, separator: str, page: Page) -> None:
     """Refuse a table that does not have one column for each quantity and one row for each reading."""
     if layout.misfit and separator != " ":
         line, names = layout.misfit
@@ -94,6 +94,10 @@ def _heads_columns_by_number(top: Sequence[str], below: Sequence[Sequence[str]])
     heads = [value for cell in top if (value := cells.number(cell)) is not None]
     if len(heads) != len(columns) or any(len(column) < 3 for column in columns):
         return False
+    return _unlike_their_columns(heads, columns)
+
+
+def _unlike_their_columns(heads: list[float], columns: list[list[float]]) -> bool:
     middles = list(map(statistics.median, columns))
     if not (_in_order(heads) and _in_order(middles)):
         return False

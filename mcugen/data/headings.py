@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from mcugen import limits
 from mcugen.data import cells, separators, serial
 from mcugen.data.cells import Kind
-from mcugen.data.layout import filled, folded
+from mcugen.data.layout import filled, normalised
 from mcugen.data.page import SAMPLE_LINES, Chunk, Page, with_last
 from mcugen.errors import McugenError
 
 _BARE_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MOMENT = re.compile(r"\d+([-/.])\d+\1\d+|\d+:\d\d[:.\d]*")
 
-_Words = tuple[str, ...]  # a row, folded
+_Words = tuple[str, ...]  # a row, normalised
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Heading:
 class Headings:
     """Follows a page row by row. Words among the data are a heading where they stand apart from it.
 
-    They stand apart after an empty row, as a spreadsheet's caption, or as a comment like the one that heads
-    the table. Other words are a board's messages.
+    They stand apart after an empty row, as a spreadsheet's caption, or as a comment where one heads
+    the table too. Other words are a board's messages.
     """
 
     def __init__(self, page: Page, separator: str) -> None:
@@ -42,7 +42,7 @@ class Headings:
         self._comments: dict[_Words, int] = {}  # likewise
         self._comment = ""  # the first of them, as it is written
         self._comments_apart = False  # whether one of them stands apart from the data
-        self._under_comment = False  # whether the first rows of data have a comment for a caption
+        self._under_comment = False  # whether a comment heads the first table
         self._opened = 0  # the first line since the latest data that stands apart from it
         self._caption = ""  # the first of those that is one cell
         self._gap = False  # whether an empty row came last
@@ -108,24 +108,22 @@ class Headings:
 
     def _add_comment(self, line: int, row: list[str]) -> None:
         text = _MOMENT.sub("", self._separator.join(row))  # a later time alone makes no other caption
-        comment = folded(text.split(self._separator))
+        comment = normalised(text.split(self._separator))
         said = _said(comment)
         kinds = [list(map(cells.kind, filter(None, each))) for each in (_uncommented(row), self._data)]
         if not said or kinds[0] == kinds[1]:
             return  # a rule, or a row of data that was struck out
         self._comments.setdefault(comment, line)
         self._comment = self._comment or self._separator.join(row).rstrip(self._separator)
-        above = [_said(each) for each in self._top if _is_comment(each)]
-        alike = any(each[0] == said[0] or each[-1] == said[-1] for each in above if each)
-        self._comments_apart |= self._gap or self._under_comment or alike
+        self._comments_apart |= self._gap or self._under_comment
 
     def _add_words(self, line: int, row: list[str], apart: bool) -> None:
         if not self._data:
             self._top.update(self._comments)
             self._comments = {}
-            self._top.add(folded(row))
+            self._top.add(normalised(row))
             return
-        self._words.setdefault(folded(row), line)
+        self._words.setdefault(normalised(row), line)
         self._caption = self._caption or caption_of(row)
         self._opened = self._opened or (line if apart else 0)
 
@@ -133,7 +131,8 @@ class Headings:
         if not self._data:
             self._top.update(self._comments)
             # A comment with one name for each column is a header.
-            self._under_comment = any(len(_uncommented(each)) != filled(row) for each in self._comments)
+            comments = filter(_is_comment, self._top)
+            self._under_comment = any(len(_uncommented(each)) != filled(row) for each in comments)
         elif self._words or self._comments:
             self._close_words(line)
         self._data, self._words, self._opened, self._caption = row, {}, 0, ""

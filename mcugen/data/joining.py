@@ -13,7 +13,7 @@ from mcugen.data import cells, serial
 from mcugen.data.memory import read_memory
 from mcugen.data.page import Page
 from mcugen.data.store import Store
-from mcugen.data.table import concatenate_stores, places_of
+from mcugen.data.table import column_indices_of, concatenate_stores
 from mcugen.errors import McugenError
 from mcugen.support.arrays import Floats, Integers
 from mcugen.support.files import PathLike
@@ -44,7 +44,7 @@ def with_file_names(stores: Sequence[Store], paths: Sequence[PathLike], column: 
     for store, stem in zip(stores, _amounts(stems, column), strict=True):
         if column.casefold() in map(str.casefold, store.header):
             raise McugenError(f"{store.source} already has a column {column!r}. Give --file-as another name.")
-        name = read_memory({column: [stem]}, "point", f"the name of {store.source}")
+        name = read_memory({column: [stem]}, "point", f"the name of {store.source}", [column])
         named.append(_beside(store, name, [0], np.broadcast_to(0, store.rows)))
     return named
 
@@ -60,7 +60,7 @@ def _amounts(stems: Sequence[str], column: str) -> Sequence[str]:
 
 def with_clock(store: Store, page: Page, column: str) -> Store:
     """A capture's rows with the monitor's time stamps, unless the board printed a column of that name."""
-    if pick(column, list(places_of(store))) or not any(stamps := serial.clock(page)):
+    if pick(column, list(column_indices_of(store))) or not any(stamps := serial.clock(page)):
         return store
     return _beside(store, read_memory({column: stamps}, None, page.source), [0], store.lines() - 1)
 
@@ -73,13 +73,13 @@ def paired(store: Store, reference: Store, own_column: str, their_column: str) -
     count = int(np.count_nonzero(partners >= 0))
     if not count:
         raise McugenError(f"--join found no rows close enough to pair: {own}, and {theirs}.")
-    places = [j for j in places_of(reference).values() if j != theirs.place]
-    if not places:
+    column_indices = [j for j in column_indices_of(reference).values() if j != theirs.column_index]
+    if not column_indices:
         raise McugenError(f"{reference.source} has no column to join but {theirs.name!r}.")
     if not any(reference.header):
         raise McugenError(f"{reference.source} has no header. Name its columns, to join them.")
-    joined = _beside(store, reference, places, partners)
-    joined.keys.add(own.place)
+    joined = _beside(store, reference, column_indices, partners)
+    joined.keys.add(own.column_index)
     gap = np.abs(times - their_times[partners])[partners >= 0].max()
     used = len(np.unique(partners[partners >= 0]))
     joined.notes += [
@@ -91,11 +91,11 @@ def paired(store: Store, reference: Store, own_column: str, their_column: str) -
     return joined
 
 
-def _beside(store: Store, other: Store, places: Sequence[int], partners: Integers) -> Store:
+def _beside(store: Store, other: Store, column_indices: Sequence[int], partners: Integers) -> Store:
     if not any(store.header):  # next to a named column, these would count as columns that lack a name
-        for name, j in places_of(store).items():
+        for name, j in column_indices_of(store).items():
             store.header[j] = name
-    return store.beside(other, places, partners)
+    return store.beside(other, column_indices, partners)
 
 
 class _Key:
@@ -104,9 +104,9 @@ class _Key:
     def __init__(self, store: Store, column: str) -> None:
         table = concatenate_stores([store])
         self.name = table.find(column)
-        self.place = places_of(store)[self.name]
+        self.column_index = column_indices_of(store)[self.name]
         self.unit = table.unit(self.name) or cells.unit_in_name(self.name)
-        self.is_time = not store.notation.tallies[self.place].numbers
+        self.is_time = not store.notation.statistics[self.column_index].numbers
         self.dated = self.zoned = False
         self._source = store.source
         if self.is_time:

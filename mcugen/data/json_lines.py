@@ -30,8 +30,11 @@ def keys(lines: Sequence[str]) -> list[str]:
     return [key for key in counts if key in beside or counts[key] > max(1, most // 10)]
 
 
-def read_json_lines(page: Page, names: Sequence[str], advance: Callable[[float], None]) -> Store:
+def read_json_lines(
+    page: Page, names: Sequence[str], identifiers: Sequence[str], advance: Callable[[float], None]
+) -> Store:
     store = Store(page.source, page.row_word, list(map(tidy, names)), Notation(len(names), "point"))
+    store.keeping_text_of(identifiers)
     for chunk in page.chunks():
         advance(len(chunk.text))
         records: dict[int, Mapping[str, Any]] = {}

@@ -19,7 +19,7 @@ _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|-+|{cells.UNIT}|(?i:counts?|lsb|volts?|s
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     header: list[str]  # one name per column, empty where there is none
     width: int  # the number of cells in most rows
     numeric: list[int]  # the columns that hold mostly numbers
@@ -43,18 +43,18 @@ def filled(row: Sequence[str]) -> int:
     return next((j + 1 for j in reversed(range(len(row))) if tidy(row[j])), 0)
 
 
-def folded(row: Sequence[str]) -> tuple[str, ...]:
+def normalised(row: Sequence[str]) -> tuple[str, ...]:
     """What a row and its repeats have in common."""
     return tuple(tidy(cell).casefold() for cell in row)
 
 
-def find_layout(rows: Sequence[Row], *, grid: bool = False, quoted: bool = False) -> Layout | None:
+def find_layout(rows: Sequence[Row], *, grid: bool = False, quoted: bool = False) -> TableLayout | None:
     """The layout of a table that begins with `rows`, or None if they hold no numbers.
 
     In a `grid` every cell has its place, whatever its neighbours. `quoted` says that data lines begin with a
     quote, which is how R writes row names.
     """
-    sample = _Sample(rows)
+    sample = _Opening(rows)
     if not sample.body:
         return None
     at = sample.header_index()
@@ -67,7 +67,7 @@ def find_layout(rows: Sequence[Row], *, grid: bool = False, quoted: bool = False
         if len(header) <= sample.numeric[-1]:
             header, misfit = [], sample.rows[at]
     first = sample.first_after(at) if at is not None and header else sample.first_unnamed()
-    return Layout(
+    return TableLayout(
         header=header + [""] * (sample.width - len(header)),
         width=sample.width,
         numeric=sample.numeric,
@@ -93,7 +93,7 @@ def _name(cell: str) -> str:
     return "" if re.fullmatch(r"Unnamed: \d+", name) else name
 
 
-class _Sample:
+class _Opening:
     """The first rows that are not blank, with the kind of every cell."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
@@ -107,6 +107,12 @@ class _Sample:
                 break
         kind = functools.cache(cells.kind)
         self.kinds = [[kind(cell) for cell in row] for _, row in self.rows]
+        self._find_body()
+        self._find_columns()
+        self.first = next((i for i in self.body if not self._words(i)), self.body[-1] if self.body else 0)
+
+    def _find_body(self) -> None:
+        """The table's width is that of the rows that hold the most digits."""
         numbered = [i for i, kinds in enumerate(self.kinds) if Kind.NUMBER in kinds]
         uncommented = [i for i in numbered if not cells.is_comment(self.rows[i][1][0])]
         self.comments = bool(uncommented)
@@ -117,6 +123,9 @@ class _Sample:
         self.score = weights.total()
         self.width = max(weights, key=weights.__getitem__, default=0)
         self.body = [i for i in uncommented or numbered if len(self.kinds[i]) == self.width]
+
+    def _find_columns(self) -> None:
+        """Those of numbers and of dates, in which a word tells that a row is no data."""
         columns = [Counter(column) for column in zip(*(self.kinds[i] for i in self.body), strict=True)]
         most = max((column[Kind.NUMBER] for column in columns), default=0)
         self.numeric = [j for j, column in enumerate(columns) if 2 * column[Kind.NUMBER] >= most]
@@ -124,7 +133,6 @@ class _Sample:
         # Side formulas may run on far below the table, whose own columns are then the short ones.
         short = [j for j in range(self.width) if j not in self.numeric and self._is_run(j)]
         self._telling = self.numeric + self.dates + short
-        self.first = next((i for i in self.body if not self._words(i)), self.body[-1] if self.body else 0)
 
     def header_index(self) -> int | None:
         """The row that names the columns best."""
@@ -212,6 +220,10 @@ class _Sample:
             return 2 * filled(row) >= self.width and (filled(row) > 1 or self.numeric == [0])
         if not self._words(i) or (Kind.NUMBER in self.kinds[i] and self._is_faulty_data(i)):
             return False
+        return self._names_enough(i)
+
+    def _names_enough(self, i: int) -> bool:
+        row = self.rows[i][1]
         if sum(j not in self.numeric + self.dates for j in self._words(i)) > 1:
             return True  # it names the short columns
         needed = [j for j in self.numeric if j or row[0]] or self.numeric  # an index needs no name

@@ -18,18 +18,25 @@ _SOURCE = "the data"
 _CHUNK_CELLS = 1 << 18
 
 
-def read_memory(data: Any, decimal: str | None, source: str = _SOURCE) -> Store:
+def read_memory(
+    data: Any, decimal: str | None, source: str = _SOURCE, identifiers: Sequence[str] = ()
+) -> Store:
     names, columns = _columns(data)
     if len({column.shape for column in columns}) > 1 or any(column.ndim != 1 for column in columns):
         raise McugenError("The data's columns must be flat and of one length.")
     numbered = names == list(range(len(names)))  # as a data frame without names has them
     header = [""] * len(columns) if numbered else [tidy(str(name)) for name in names]
-    store = Store(source, "row", header, Notation(len(header), decimal), saved=False)
+    store = Store(source, "row", header, Notation(len(header), decimal), saved=False).keeping_text_of(
+        identifiers
+    )
     rows = range(1, len(columns[0]) + 1 if columns else 0)
+    as_text = [each.identifiers for each in store.notation.statistics]
     size = _CHUNK_CELLS // max(1, len(columns))
     for start in range(0, len(rows), size):
         part = slice(start, start + size)
-        store.add_columns([_cells(column[part]) for column in columns], rows[part])
+        store.add_columns(
+            [_cells(column[part], keep) for column, keep in zip(columns, as_text, strict=True)], rows[part]
+        )
     return store
 
 
@@ -44,6 +51,11 @@ def _columns(data: Any) -> tuple[list[object], list[NDArray[Any]]]:
     names = getattr(data, "column_names", None) or getattr(data, "columns", None)
     if names := names or getattr(getattr(data, "dtype", None), "names", None):
         return list(names), [_array(data[name]) for name in names]
+    columns = _array_columns(data)
+    return list(range(len(columns))), columns
+
+
+def _array_columns(data: Any) -> list[NDArray[Any]]:
     array = _array(data)
     if array.ndim not in (1, 2):
         raise McugenError(
@@ -52,7 +64,7 @@ def _columns(data: Any) -> tuple[list[object], list[NDArray[Any]]]:
         )
     columns = array.T if array.ndim == 2 else array[None]
     limits.check(len(columns), limits.COLUMNS, f"columns in {_SOURCE}")
-    return list(range(len(columns))), list(columns)
+    return list(columns)
 
 
 def _array(values: Any) -> NDArray[Any]:
@@ -66,8 +78,8 @@ def _array(values: Any) -> NDArray[Any]:
     return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
 
 
-def _cells(column: NDArray[Any]) -> Floats | list[str]:
-    if column.dtype.kind in "biuf":
+def _cells(column: NDArray[Any], as_text: bool) -> Floats | list[str]:
+    if column.dtype.kind in "biuf" and not as_text:
         return column.astype(np.float64)
     if column.dtype.kind in "MmS":
         column = column.astype(str)

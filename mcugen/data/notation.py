@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -29,7 +30,7 @@ _Where = Callable[[int], str]  # from a row of the cells in hand to its place in
 
 
 @dataclass
-class Tally:
+class CellStatistics:
     """What one column has held so far."""
 
     numbers: int = 0
@@ -43,6 +44,22 @@ class Tally:
     doubt: tuple[str, str] | None = None  # the place and the text of the first that could not be settled
     states: bool = False  # its numbers are written as words, such as true and false
     dates: bool = False
+    identifiers: bool = False  # its text is kept, since 0042 is not 42 and 12E3 is not 12000
+
+    def add_word(self, word: str, times: int, place: Callable[[], str]) -> None:
+        if word in self.words:
+            self.words[word] += times
+        elif len(self.words) < _LISTED_WORDS:
+            self.words[word], self.places[word] = times, place()
+        else:
+            self.other_words += times
+
+    def add_ambiguous(self, number: str, thousands: bool | None, place: Callable[[], str]) -> None:
+        """A number such as 1,234, and whether its mark separates thousands. None where nothing tells."""
+        if thousands is None:
+            self.doubt = self.doubt or (place(), number)
+        elif thousands:
+            self.grouped = self.grouped or number
 
     @property
     def only_words(self) -> bool:
@@ -51,14 +68,16 @@ class Tally:
     @property
     def is_plain(self) -> bool:
         """Whether its numbers are just what they look like."""
-        return not (self.unit or self.states or self.grouped or self.doubt or self.only_words)
+        return not (
+            self.identifiers or self.unit or self.states or self.grouped or self.doubt or self.only_words
+        )
 
 
 class Notation:
     """Reads the columns of one file, learning how it writes numbers as it goes."""
 
     def __init__(self, width: int, decimal: str | None, separator: str = "") -> None:
-        self.tallies = [Tally() for _ in range(width)]
+        self.statistics = [CellStatistics() for _ in range(width)]
         self._chosen = MARKS[decimal] if decimal else None
         self._semicolons = separator == ";"
         self._may_group = separator in (";", "\t", "|", " ")  # as files with points between thousands do
@@ -70,36 +89,36 @@ class Notation:
         return (
             expected == {mark}
             and self._chosen in (None, mark)
-            and all(each.is_plain for each in self.tallies)
+            and all(each.is_plain for each in self.statistics)
         )
 
     def read(self, columns: dict[int, Sequence[str]], where: _Where) -> dict[int, tuple[Floats, bool]]:
         """For each column, its numbers (NaN for other cells) and whether its text is worth keeping."""
-        texts = {j: "\n".join(column) for j, column in columns.items() if not self.tallies[j].dates}
+        texts = {j: "\n".join(column) for j, column in columns.items() if not self.statistics[j].dates}
         for j, text in texts.items():
-            self._learn(self.tallies[j], text)
+            self._learn(self.statistics[j], text)
         return {
-            j: self._column(self.tallies[j], column, texts[j], where)
+            j: self._column(self.statistics[j], column, texts[j], where)
             if j in texts
             else (np.full(len(column), np.nan), True)
             for j, column in columns.items()
         }
 
-    def _learn(self, tally: Tally, text: str) -> None:
-        for mark in {".", ","} - tally.decimal_marks - tally.thousands_marks:
+    def _learn(self, cell_statistics: CellStatistics, text: str) -> None:
+        for mark in {".", ","} - cell_statistics.decimal_marks - cell_statistics.thousands_marks:
             if mark in text and _AS_DECIMAL[mark].search(text):
-                tally.decimal_marks.add(mark)
+                cell_statistics.decimal_marks.add(mark)
                 self._marks.add(mark)
             elif mark in text and _AS_THOUSANDS[mark].search(text):
-                tally.thousands_marks.add(mark)
+                cell_statistics.thousands_marks.add(mark)
 
-    def _groups(self, mark: str, tally: Tally, text: str) -> bool | None:
+    def _groups(self, mark: str, cell_statistics: CellStatistics, text: str) -> bool | None:
         """Whether the mark in this column's 1,234 or 1.234 separates thousands. None where nothing tells."""
-        if mark in tally.decimal_marks | tally.thousands_marks:
-            return mark in tally.thousands_marks
+        if mark in cell_statistics.decimal_marks | cell_statistics.thousands_marks:
+            return mark in cell_statistics.thousands_marks
         if self._chosen:
             return mark != self._chosen
-        if tally.decimal_marks:
+        if cell_statistics.decimal_marks:
             return None  # 1,234 below 1.5 may as well be a slip of the finger
         if self._marks == {mark}:
             return False
@@ -109,50 +128,60 @@ class Notation:
             return False if self._semicolons and not self._marks else None
         # A program that prints 1.234 prints 750.000 too, so a bare 750 speaks for thousands.
         if self._marks == {","}:
-            return True if tally.grouped or _BARE.search(text) else None
+            return True if cell_statistics.grouped or _BARE.search(text) else None
         return None if self._may_group and not self._marks and _BARE.search(text) else False
 
-    def _column(self, tally: Tally, column: Sequence[str], text: str, where: _Where) -> tuple[Floats, bool]:
-        roles = {mark: self._groups(mark, tally, text) for mark in ".," if mark in text or not text.isascii()}
-        if tally.is_plain and all(role is False for role in roles.values()):
+    def _column(
+        self, cell_statistics: CellStatistics, column: Sequence[str], text: str, where: _Where
+    ) -> tuple[Floats, bool]:
+        roles = {
+            mark: self._groups(mark, cell_statistics, text)
+            for mark in ".,"
+            if mark in text or not text.isascii()
+        }
+        if cell_statistics.is_plain and all(role is False for role in roles.values()):
             values = quick.numbers(text.replace(",", "."), "\n")
             if values is not None and len(values) == len(column):
-                tally.numbers += int(np.isfinite(values).sum())
+                cell_statistics.numbers += int(np.isfinite(values).sum())
                 return values, False
-        return self._cell_by_cell(tally, column, roles, where), True
+        return self._cell_by_cell(cell_statistics, column, roles, where), True
 
     def _cell_by_cell(
-        self, tally: Tally, column: Sequence[str], roles: dict[str, bool | None], where: _Where
+        self,
+        cell_statistics: CellStatistics,
+        column: Sequence[str],
+        roles: dict[str, bool | None],
+        where: _Where,
     ) -> Floats:
+        def place_of(cell: str) -> str:
+            return where(column.index(cell))
+
         counts = Counter(column)
         spelt = {cell: cells.plain(cell) for cell in counts}
-        if not tally.numbers:
-            tally.unit = _common_unit(list(spelt.values()))
-            tally.states = not tally.words and _are_states(spelt.values())
+        if not cell_statistics.numbers:
+            cell_statistics.unit = _common_unit(list(spelt.values()))
+            cell_statistics.states = not cell_statistics.words and _are_states(spelt.values())
         thousands = "".join(mark for mark, role in roles.items() if role)
         found: dict[str, float] = {}
         for cell, word in spelt.items():
-            digits, unit = cells.split_unit(word) if tally.unit else (word, "")
-            value = cells.number(digits, thousands) if unit == tally.unit or digits == "0" else None
-            value = cells.STATES.get(word.lower(), value) if tally.states else value
+            digits, unit = cells.split_unit(word) if cell_statistics.unit else (word, "")
+            value = cells.number(digits, thousands) if unit == cell_statistics.unit or digits == "0" else None
+            value = cells.STATES.get(word.lower(), value) if cell_statistics.states else value
             found[cell] = math.nan if value is None else value
             if value is not None:
-                tally.numbers += counts[cell]
+                cell_statistics.numbers += counts[cell]
                 if either := cells.EITHER.fullmatch(digits):
-                    if roles[either[1]] is None:
-                        tally.doubt = tally.doubt or (where(column.index(cell)), word)
-                    elif roles[either[1]]:
-                        tally.grouped = tally.grouped or word
-            elif cells.is_missing(word) or cells.is_missing(word.removesuffix(f" {tally.unit}")):
+                    cell_statistics.add_ambiguous(word, roles[either[1]], partial(place_of, cell))
+            elif cells.is_missing(word) or cells.is_missing(word.removesuffix(f" {cell_statistics.unit}")):
                 continue
-            elif word in tally.words:
-                tally.words[word] += counts[cell]
-            elif len(tally.words) < _LISTED_WORDS:
-                tally.words[word], tally.places[word] = counts[cell], where(column.index(cell))
             else:
-                tally.other_words += counts[cell]
+                cell_statistics.add_word(word, counts[cell], partial(place_of, cell))
         # Time stamps are all distinct, and so the dearest cells to examine. A long run of them settles it.
-        tally.dates = bool(tally.other_words and not tally.numbers and are_dates(list(tally.words)))
+        cell_statistics.dates = bool(
+            cell_statistics.other_words
+            and not cell_statistics.numbers
+            and are_dates(list(cell_statistics.words))
+        )
         return np.fromiter(map(found.__getitem__, column), np.float64, len(column))
 
 

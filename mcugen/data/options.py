@@ -8,7 +8,7 @@ import numpy as np
 
 from mcugen.data.notation import MARKS
 from mcugen.errors import McugenError
-from mcugen.support.options import Options, as_given, count, one_of, option, text, texts
+from mcugen.support.options import Group, Options, as_given, choice, count, option, repeated, text, texts
 
 
 def column_values(flag: str, given: Any) -> tuple[str, ...]:
@@ -24,13 +24,25 @@ def _table(flag: str, given: Any) -> int | str:
 
 @dataclass(frozen=True)
 class ReadOptions(Options):
-    sheet: str | None = option(text)
-    missing: tuple[str, ...] = option(column_values, ())
-    decimal: str | None = option(one_of(MARKS))
-    table: int | str | None = option(_table)
-    file_as: str | None = option(text)
-    join: Any = option(as_given)  # a path, or data from Python
-    on: str | None = option(text)
+    missing: tuple[str, ...] = repeated(
+        column_values, "[COL=]VALUE", 'A value that means "no reading".', Group.READING
+    )
+    sheet: str | None = option(text, "NAME", "The sheet of a workbook, by name or position.", Group.READING)
+    table: int | str | None = option(
+        _table, "N|all", "Which table to read, where a file or sheet has several.", Group.READING
+    )
+    decimal: str | None = choice(
+        MARKS, "The decimal mark, where a file leaves 1,234 or 1.234 in doubt.", Group.READING
+    )
+    file_as: str | None = option(
+        text, "COL", "Add a column that holds each file's name, such as lime or 250g.", Group.READING
+    )
+    join: Any = option(
+        as_given, "FILE", "Add the columns of a second log, such as a reference's.", Group.READING
+    )
+    on: str | None = option(
+        text, "COL[=COL]", "The time column by which --join pairs the nearest rows.", Group.READING
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from mcugen.data import cells
-from mcugen.data.layout import Layout, Row
+from mcugen.data.layout import Row, TableLayout
 from mcugen.data.notation import Notation
 from mcugen.data.page import Page, with_last
 from mcugen.data.rows import RowFilter
@@ -39,6 +39,11 @@ def labels(lines: Sequence[str]) -> list[_Key]:
     readings = [pairs for pairs in parsed if any(numbers[key] >= least for key in pairs if key[0])]
     if 2 * len(readings) <= others or not readings:
         return []
+    return _in_order(parsed, readings, least)
+
+
+def _in_order(parsed: list[dict[_Key, str]], readings: list[dict[_Key, str]], least: int) -> list[_Key]:
+    """The labels that occur at least so often among the readings, in the order of one round."""
     counts = Counter(key for pairs in readings for key in pairs)
     fullest = max(readings, key=lambda pairs: sum(counts[key] for key in pairs))
     keys = [key for key in counts if counts[key] >= least]
@@ -55,11 +60,17 @@ def _is_like_a_row(line: str) -> bool:
     return any(map(str.isdigit, line)) and not (":" in line and len(re.findall(r"[^\W\d]{3,}", line)) > 1)
 
 
-def read_pairs(page: Page, keys: Sequence[_Key], advance: Callable[[float], None]) -> Store:
+def read_pairs(
+    page: Page, keys: Sequence[_Key], identifiers: Sequence[str], advance: Callable[[float], None]
+) -> Store:
     header, opening = [label for label, _ in keys], page.opening().lines
     numeric = [j for j, label in enumerate(header) if label]
-    store = Store(page.source, page.row_word, header, Notation(len(keys), "point"))
-    row_filter = RowFilter(store, Layout(header, len(keys), numeric, 0, [], comments=False), capture=True)
+    store = Store(page.source, page.row_word, header, Notation(len(keys), "point")).keeping_text_of(
+        identifiers
+    )
+    row_filter = RowFilter(
+        store, TableLayout(header, len(keys), numeric, 0, [], comments=False), capture=True
+    )
     rounds, usual = _Rounds(keys, store.leave_out), round_pattern(opening, keys)
     stride = len(keys) + 1
     for chunk, last in with_last(page.chunks()):

@@ -14,7 +14,7 @@ from mcugen import limits
 from mcugen.data import cells, quick, separators
 from mcugen.data.cells import Kind
 from mcugen.data.headings import Heading, Headings, caption_of
-from mcugen.data.layout import Layout, Row, filled, find_layout, folded
+from mcugen.data.layout import Row, TableLayout, filled, find_layout, normalised
 from mcugen.data.page import SAMPLE_LINES, Chunk, Page, grid_text
 from mcugen.errors import McugenError
 from mcugen.support.terminal import listing
@@ -27,7 +27,7 @@ class Region:
     page: Page  # with only the region's columns
     lines: range
     separator: str
-    layout: Layout
+    layout: TableLayout
     beside: range = range(0)  # its columns on the whole page, if others stand beside them
     notes: tuple[str, ...] = ()
     caption: str = ""
@@ -132,7 +132,7 @@ def _abreast(whole: Region) -> list[Region]:
     return [whole] if groups in ([], [used]) else [_only(whole, each, len(used)) for each in groups]
 
 
-def _touching(rows: Sequence[Row], layout: Layout) -> set[int]:
+def _touching(rows: Sequence[Row], layout: TableLayout) -> set[int]:
     """The columns of side formulas that no empty column sets apart: they lack a name and the table's rows."""
     data = [(line, row) for line, row in rows if line >= layout.start]
     if all(len(row) == len(layout.header) and all(row) for _, row in data if row):
@@ -142,6 +142,11 @@ def _touching(rows: Sequence[Row], layout: Layout) -> set[int]:
     named = [j for j, column in enumerate(columns) if heads[j] is Kind.WORD and _are_numbers(column.values())]
     if len(named) < 2:
         return set()
+    return _side_columns(columns, heads, named)
+
+
+def _side_columns(columns: list[dict[int, str]], heads: list[Kind], named: list[int]) -> set[int]:
+    """Each column holds its cells by line. `named` are the table's own: numbers under a word."""
     table = set().union(*(columns[j] for j in named))
     others = {j for j, column in enumerate(columns) if column and not _same_rows(set(column), table)} - {
         *named
@@ -173,13 +178,15 @@ def _grouped(rows: Sequence[Row], runs: Sequence[list[int]]) -> Iterator[list[in
         yield columns
 
 
-def _belongs(rows: Sequence[Row], layout: Layout | None, table: Sequence[Row], main: Layout) -> bool:
+def _belongs(
+    rows: Sequence[Row], layout: TableLayout | None, table: Sequence[Row], main: TableLayout
+) -> bool:
     """Whether some columns go on with a table: they share its header and its rows."""
     own, theirs = ({n for n, row in each if n >= main.start and filled(row)} for each in (rows, table))
     same_rows = _same_rows(own, theirs)
     if main.header_line is None:
         return same_rows and not (layout and layout.header_line)
-    names, taken = (folded(dict(each)[main.header_line]) for each in (rows, table))
+    names, taken = (normalised(dict(each)[main.header_line]) for each in (rows, table))
     words = {name for name in names if cells.kind(name) is Kind.WORD}
     return 2 * len(words) > len(names) and words.isdisjoint(taken) and (same_rows or len(names) == 1)
 
@@ -235,7 +242,7 @@ def _samples(page: Page, spans: Sequence[range]) -> list[Chunk]:
     return samples
 
 
-def _continuing(layout: Layout, above: Layout, separator: str) -> Layout:
+def _continuing(layout: TableLayout, above: TableLayout, separator: str) -> TableLayout:
     """Under a mere caption, the columns keep the names that they have in the table above."""
     if (layout.width, layout.numeric) != (above.width, above.numeric):
         return layout

@@ -1,20 +1,16 @@
 """Telling rows of data from what lies among them: repeated headers, messages, cut-off lines and totals."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 
 from mcugen.data import cells
 from mcugen.data.cells import Kind
-from mcugen.data.layout import Layout, Row, filled, folded
+from mcugen.data.layout import Row, TableLayout, filled, normalised
 from mcugen.data.store import Store
+from mcugen.data.summaries import end_of_data
 from mcugen.errors import McugenError
 from mcugen.support.names import tidy
 
-_SUMMARY = re.compile(
-    r"(?i)(?:(?P<sure>(?:grand |sub)?totals?|summe?|gesamt|average|avg|mean|mittelwert|moyenne|合计|合計)"
-    r"|median|min(?:imum)?|max(?:imum)?|count|st(?:andard|d)?\.? ?dev(?:iation)?|std)\.?:?"
-)
 _CUT_OFF = "cut off"
 _NO_DATA = "no data"
 
@@ -22,14 +18,17 @@ _NO_DATA = "no data"
 class RowFilter:
     """Adds to a store the rows that are data, and counts the others."""
 
-    def __init__(self, store: Store, layout: Layout, *, aligned: bool = True, capture: bool = False) -> None:
+    def __init__(
+        self, store: Store, layout: TableLayout, *, aligned: bool = True, capture: bool = False
+    ) -> None:
         """In `aligned` rows an empty cell keeps its place. A `capture` comes from a serial port."""
         self._store, self._layout = store, layout
         self._aligned, self._capture = aligned, capture
-        self._repeats = {folded(row) for _, row in layout.above}
+        self._repeats = {normalised(row) for _, row in layout.above}
         self._header = next((row for line, row in layout.above if line == layout.header_line), [])
-        self._folded_header = folded(self._header)
-        self._padded = False
+        self._normalised_header = normalised(self._header)
+        self._padded = self._noted_gap = False
+        self._gaps: list[int] = []  # the empty lines below the first row of data, of the rows in hand
         for line, _ in layout.above:
             if line != layout.header_line:
                 self._store.leave_out("above the data", line)
@@ -46,20 +45,39 @@ class RowFilter:
             if usual and row[probe][-1:].isdigit() and row[probe][0] in "-0123456789" and row != self._header:
                 kept.append((line, row))
             elif not filled(row) and (width > 1 or row != [""]):
-                continue
+                self._gaps += [line] if kept or self._store.rows else []
             elif reason := self._fault(line, row, self._at_edge(rows, i, bool(kept), last)):
                 self._store.leave_out(reason, line)
             else:
                 kept.append((line, (row + [""] * width)[:width]))
+        self._trim_ends(kept, rows[-1][0] if unfinished and rows else None, last)
+        self._store.add_columns(list(zip(*(row for _, row in kept), strict=True)), [line for line, _ in kept])
+
+    def _trim_ends(self, kept: list[Row], unfinished_line: int | None, last: bool) -> None:
+        """Leaves out a line that was cut off at either end of the file, and the totals below the data."""
         if not self._store.rows and len(kept) > 2 and self._lacks_its_start(kept):
             self._store.leave_out(_CUT_OFF, kept.pop(0)[0])
         if last:
-            if unfinished and kept and kept[-1][0] == rows[-1][0] and self._lacks_its_end(kept):
+            if kept and kept[-1][0] == unfinished_line and self._lacks_its_end(kept):
                 self._store.leave_out(_CUT_OFF, kept.pop()[0])
-            for line, _ in kept[(end := self._end_of_data(kept)) :]:
-                self._store.leave_out("totals", line)
-            del kept[end:]
-        self._store.add_columns(list(zip(*(row for _, row in kept), strict=True)), [line for line, _ in kept])
+            self._leave_out_summaries(kept)
+        if not self._noted_gap and kept and self._gaps and self._gaps[0] < kept[-1][0]:
+            word = self._store.row_word
+            self._store.notes.append(
+                f"{self._store.source}: the table was taken to go on below the empty {word} {self._gaps[0]}."
+            )
+            self._noted_gap = True
+        self._gaps = self._gaps[-1:]
+
+    def _leave_out_summaries(self, kept: list[Row]) -> None:
+        gap = max((line for line in self._gaps if kept and line < kept[-1][0]), default=None)
+        after_gap = gap and sum(line < gap for line, _ in kept)
+        end = end_of_data(
+            [row for _, row in kept], self._layout.numeric, after_gap, whole=not self._store.rows
+        )
+        for line, _ in kept[end:]:
+            self._store.leave_out("totals", line)
+        del kept[end:]
 
     def _at_edge(self, rows: Sequence[Row], i: int, begun: bool, last: bool) -> bool:
         """Whether a capture may have started, stopped or been reset in the middle of this row."""
@@ -75,7 +93,7 @@ class RowFilter:
 
     def _is_repeat(self, row: Sequence[str]) -> bool:
         """Whether a row is the header again, or another of the lines above the data."""
-        spelt, header = folded(row), self._folded_header
+        spelt, header = normalised(row), self._normalised_header
         if len(header) > 1 and header[0] and len(spelt) >= len(header):
             # After a reset, the header runs on from whatever was being printed.
             first, *rest = spelt[-len(header) :]
@@ -85,10 +103,10 @@ class RowFilter:
 
     def _is_other_header(self, row: Sequence[str]) -> bool:
         """Whether a row without numbers names columns, which may then hold other things than before."""
-        names = set(folded(row)) - {""}
+        names = set(normalised(row)) - {""}
         if len(names) < 2:
             return False
-        if 2 * len(names & set(self._folded_header)) >= len(names):
+        if 2 * len(names & set(self._normalised_header)) >= len(names):
             return True
         whole = len(names) == self._layout.width and self._aligned
         return whole and all(name.isidentifier() and not cells.is_missing(name) for name in names)
@@ -105,19 +123,8 @@ class RowFilter:
             return "header repeated"
         too_short = len(row) <= layout.numeric[-1]
         too_long = length > len(layout.header)
-        kinds = [cells.kind(row[j]) for j in layout.numeric if j < len(row)]
-        if Kind.NUMBER not in kinds:
-            if Kind.WORD in kinds and self._is_other_header(row):
-                raise McugenError(
-                    f"{self._store.where_line(line)} begins another table, with other column names. "
-                    f"Put an empty {self._store.row_word} above it, to set the two apart."
-                )
-            # One word in every column is a failed reading, for the user to declare. Prose is a message.
-            worded = (row[j] for j, kind in zip(layout.numeric, kinds, strict=False) if kind is Kind.WORD)
-            words = [word for word in worded if not re.match(r"\s*[-+.]?\d\S*$", word)]
-            alone = len(kinds) > 1 and len(words) == sum(map(bool, map(tidy, row))) == 1
-            if alone or len(set(words)) > 1 or too_long or (too_short and (Kind.WORD in kinds or not kinds)):
-                return _NO_DATA
+        if self._is_message(line, row, too_short, too_long):
+            return _NO_DATA
         if not too_short and not too_long:
             return None
         if at_edge and (too_short or self._capture):
@@ -136,6 +143,22 @@ class RowFilter:
             f"{self._store.where_line(line)} has {length} values, where the table has "
             f"{len(layout.header)} columns. {cause}"
         )
+
+    def _is_message(self, line: int, row: list[str], too_short: bool, too_long: bool) -> bool:
+        """One word in every column is a failed reading, for the user to declare. Prose is a message."""
+        numeric = [row[j] for j in self._layout.numeric if j < len(row)]
+        kinds = list(map(cells.kind, numeric))
+        if Kind.NUMBER in kinds:
+            return False
+        if Kind.WORD in kinds and self._is_other_header(row):
+            raise McugenError(
+                f"{self._store.where_line(line)} begins another table, with other column names. "
+                f"Put an empty {self._store.row_word} above it, to set the two apart."
+            )
+        worded = (cell for cell, kind in zip(numeric, kinds, strict=True) if kind is Kind.WORD)
+        words = [word for word in worded if not re.match(r"\s*[-+.]?\d\S*$", word)]
+        alone = len(kinds) > 1 and len(words) == sum(map(bool, map(tidy, row))) == 1
+        return alone or len(set(words)) > 1 or too_long or (too_short and (Kind.WORD in kinds or not kinds))
 
     def _note_padding(self, line: int) -> None:
         if not self._padded:
@@ -164,28 +187,3 @@ class RowFilter:
         fixed = self._capture or (min(places) > 1 and any(cell.endswith("0") for cell in others))
         digits = re.fullmatch(r"-?\d*\.?(\d*)", final)
         return fixed and len(places) == 1 and digits is not None and len(digits[1]) < min(places)
-
-    def _end_of_data(self, rows: Sequence[Row]) -> int:
-        """Where the totals and averages below a spreadsheet's data begin."""
-        end, sure = len(rows), False
-        while end > 1:
-            j, cell = next(((j, cell) for j, cell in enumerate(rows[end - 1][1]) if cell.strip()), (0, ""))
-            match = _SUMMARY.fullmatch(cell.strip())
-            if not match or any(row[j] == cell for _, row in rows[: end - 1]):
-                break  # a word that the column has held before is a label
-            end, sure = end - 1, sure or bool(match["sure"]) or j in self._layout.numeric
-        if sure:
-            return end
-        return len(rows) - (not self._store.rows and len(rows) > 5 and self._ends_in_sums(rows))
-
-    def _ends_in_sums(self, rows: Sequence[Row]) -> bool:
-        """Whether every number in the last row is the sum of its column."""
-        sums = 0
-        for j in self._layout.numeric:
-            *others, final = (cells.number(cells.plain(row[j])) for _, row in rows)
-            if final:
-                terms = list(filter(None, others))
-                if len(terms) < 5 or not math.isclose(sum(terms), final, rel_tol=1e-6):
-                    return False
-                sums += 1
-        return sums > 1

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mcugen.data import cells
-from mcugen.data.layout import Layout, Row, find_layout
+from mcugen.data.layout import Row, TableLayout, find_layout
 from mcugen.data.page import Chunk, Page
 from mcugen.errors import McugenError
 
@@ -52,10 +52,10 @@ def readable_rows(chunk: Chunk, separator: str, source: str) -> tuple[list[Row],
     return rows, None
 
 
-def choose(page: Page) -> tuple[str, Layout]:
+def choose(page: Page) -> tuple[str, TableLayout]:
     """The separator and the layout that a page's first lines have."""
     sample = page.opening()
-    found: list[tuple[tuple[int, ...], str, Layout]] = []
+    found: list[tuple[tuple[int, ...], str, TableLayout]] = []
     refusal = McugenError(
         f"{page.source} {'holds no rows of numbers' if sample.text.strip() else 'is empty'}."
     )
@@ -79,7 +79,7 @@ def choose(page: Page) -> tuple[str, Layout]:
     return max(found, key=lambda each: each[0])[1:]
 
 
-def fitted_layout(sample: Chunk, separator: str, page: Page) -> Layout | None:
+def fitted_layout(sample: Chunk, separator: str, page: Page) -> TableLayout | None:
     """The layout of a table that begins with these lines, or None if they hold no numbers."""
     rows, _ = readable_rows(sample, separator, page.source)
     if page.grid:
@@ -91,7 +91,7 @@ def fitted_layout(sample: Chunk, separator: str, page: Page) -> Layout | None:
 
 def _with_fitting_header(
     rows: list[Row], lines: dict[int, str], separator: str, quoted: bool
-) -> Layout | None:
+) -> TableLayout | None:
     """The layout, with the header split in another way than the data if only that makes it fit."""
     layout = find_layout(rows, quoted=quoted)
     if layout is None or layout.width == 1 or (any(layout.header) and len(layout.header) == layout.width):

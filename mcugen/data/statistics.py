@@ -10,7 +10,7 @@ from mcugen.support.arrays import Flags, Floats
 _MOST_DECIMALS = 15
 
 
-class Spread:
+class ColumnStatistics:
     """Each column's ends, mean and population standard deviation."""
 
     def __init__(self, columns: int) -> None:
@@ -45,8 +45,8 @@ class Spread:
         return np.maximum(-self.low, self.high)
 
 
-class Profile(Spread):
-    """A Spread that also finds each column's resolution."""
+class InputStatistics(ColumnStatistics):
+    """A ColumnStatistics that also finds each column's resolution."""
 
     def __init__(self, columns: int) -> None:
         super().__init__(columns)
@@ -78,7 +78,7 @@ def describe_inputs(
     names: Sequence[str], blocks: Iterable[Floats], missing: Sequence[tuple[float, ...]] | None = None
 ) -> tuple[Input, ...]:
     """Each column's span, mean and resolution, from blocks of complete rows."""
-    profile = Profile(len(names))
+    profile = InputStatistics(len(names))
     for block in filter(len, blocks):
         profile.add(block)
     return profile.inputs(names, missing)

@@ -15,6 +15,7 @@ import numpy as np
 from mcugen import limits
 from mcugen.data.notation import Notation
 from mcugen.support.arrays import Floats, Integers
+from mcugen.support.names import pick
 
 _BYTES_IN_MEMORY = 16 << 20
 
@@ -51,10 +52,17 @@ class Store:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
+    def keeping_text_of(self, identifiers: Sequence[str]) -> "Store":
+        """Before any row is added: the columns, by name or position, that hold serial numbers or names."""
+        names = [name or f"c{j}" for j, name in enumerate(self.header, 1)]
+        for name in filter(None, (pick(each, names) for each in identifiers)):
+            self.notation.statistics[names.index(name)].identifiers = True
+        return self
+
     def add_numbers(self, columns: Floats, lines: range) -> None:
         """Append rows, given as one run for each column, of finite numbers and NaN."""
-        for tally, finite in zip(self.notation.tallies, np.isfinite(columns), strict=True):
-            tally.numbers += int(np.count_nonzero(finite))
+        for cell_statistics, finite in zip(self.notation.statistics, np.isfinite(columns), strict=True):
+            cell_statistics.numbers += int(np.count_nonzero(finite))
         self._append(columns, {}, lines)
 
     def add_columns(self, columns: Sequence[Sequence[str] | Floats], lines: Sequence[int]) -> None:
@@ -66,7 +74,7 @@ class Store:
         values = np.array([read[j][0] if j in read else column for j, column in enumerate(columns)])
         finite = np.isfinite(values)
         for j in set(range(len(columns))) - set(read):
-            self.notation.tallies[j].numbers += int(finite[j].sum())
+            self.notation.statistics[j].numbers += int(finite[j].sum())
         kept = {j: texts[j] for j, (_, keep) in read.items() if keep}
         self._append(np.where(finite, values, np.nan), kept, lines)
 
@@ -84,19 +92,22 @@ class Store:
         counted = f"{self.source}: left out {total:,} {word}{'s' * (total > 1)} ({reasons})."
         return [counted, *self.notes] if total else self.notes
 
-    def beside(self, other: "Store", places: Sequence[int], partners: Integers) -> "Store":
+    def beside(self, other: "Store", column_indices: Sequence[int], partners: Integers) -> "Store":
         """These rows, each with some columns of its partner among another store's. -1 leaves a row out."""
         width = len(self.header)
         notation = Notation(0, None)
-        notation.tallies = [*self.notation.tallies, *(other.notation.tallies[j] for j in places)]
-        header = [*self.header, *(other.header[j] for j in places)]
+        notation.statistics = [
+            *self.notation.statistics,
+            *(other.notation.statistics[j] for j in column_indices),
+        ]
+        header = [*self.header, *(other.header[j] for j in column_indices)]
         joined = Store(self.source, self.row_word, header, notation, saved=self.saved)
         joined.notes = list(self.all_notes())
         joined.units = self.units | {
-            k: other.units[j] for k, j in enumerate(places, width) if j in other.units
+            k: other.units[j] for k, j in enumerate(column_indices, width) if j in other.units
         }
-        values = np.hstack(list(other.numbers(places)))
-        words = {k: column for k, j in enumerate(places, width) if any(column := other._texts(j))}
+        values = np.hstack(list(other.numbers(column_indices)))
+        words = {k: column for k, j in enumerate(column_indices, width) if any(column := other._texts(j))}
         for chunk, own in zip(self._chunks, self.numbers(range(width)), strict=True):
             theirs = partners[chunk.start : chunk.start + chunk.rows]
             kept = (theirs >= 0).tolist()
@@ -147,8 +158,8 @@ class Store:
     def _append(self, columns: Floats, texts: Mapping[int, Sequence[str]], lines: Sequence[int]) -> None:
         offset, _ = self._put(columns.tobytes())
         spans = {j: self._put(msgspec.msgpack.encode(text)) for j, text in texts.items()}
-        place = lines if isinstance(lines, range) else self._put(msgspec.msgpack.encode(lines))
-        self._chunks.append(_Chunk(self.rows, len(lines), offset, spans, place))
+        column_index = lines if isinstance(lines, range) else self._put(msgspec.msgpack.encode(lines))
+        self._chunks.append(_Chunk(self.rows, len(lines), offset, spans, column_index))
         self.rows += len(lines)
 
     def _put(self, data: bytes) -> _Span:

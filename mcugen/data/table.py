@@ -2,18 +2,19 @@
 
 import math
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from mcugen.data import cells
-from mcugen.data.notation import Tally, are_dates
+from mcugen.data.notation import CellStatistics, are_dates
 from mcugen.data.store import Store
 from mcugen.errors import McugenError, suggestion
-from mcugen.support.arrays import Flags, Floats
+from mcugen.support.arrays import Flags, Floats, Integers
 from mcugen.support.names import pick, tidy
 
 _BLOCK_CELLS = 1 << 18
@@ -34,18 +35,23 @@ class _Part:
     """One file's share of a table."""
 
     store: Store
-    places: dict[str, int]  # each of the table's columns in the store
+    indices: dict[str, int]  # each of the table's columns in the store
 
-    def tally(self, column: str) -> Tally:
-        return self.store.notation.tallies[self.places[column]]
+    def cell_statistics(self, column: str) -> CellStatistics:
+        return self.store.notation.statistics[self.indices[column]]
 
     def unit(self, column: str) -> str:
-        return self.tally(column).unit or self.store.units.get(self.places[column], "")
+        return self.cell_statistics(column).unit or self.store.units.get(self.indices[column], "")
 
     def ranges(self, column: str) -> list[str]:
         """The units in the next column, if they show that this one's changes from row to row."""
-        following = self.store.notation.tallies[self.places[column] + 1 :][:1]
-        return [word for tally in following if cells.are_ranges(tally.words) for word in tally.words]
+        following = self.store.notation.statistics[self.indices[column] + 1 :][:1]
+        return [
+            word
+            for cell_statistics in following
+            if cells.are_ranges(cell_statistics.words)
+            for word in cell_statistics.words
+        ]
 
 
 @dataclass(frozen=True)
@@ -64,15 +70,17 @@ class Table:
         reasons = {name: self._contents(name) or "dates" * self._counts_days(name) for name in self.names}
         first = self._parts[0]
         for j, name in enumerate(self.names):
-            if self.named and not first.store.header[first.places[name]]:
+            if self.named and not first.store.header[first.indices[name]]:
                 reasons[name] = reasons[name] or ("no name" if j else "an index")
-            if first.places[name] in first.store.keys:
+            if first.indices[name] in first.store.keys:
                 reasons[name] = reasons[name] or "--on"
         return {name: reason for name, reason in reasons.items() if reason}
 
     def holds_words(self, column: str) -> bool:
         """Whether a column is text, or states such as true and false, which can also serve as numbers."""
-        return self.left_out.get(column) == "text" or any(part.tally(column).states for part in self._parts)
+        return self.left_out.get(column) == "text" or any(
+            part.cell_statistics(column).states for part in self._parts
+        )
 
     def unit(self, column: str) -> str:
         """The unit that a column's cells end in, or that a row of units gives it. Empty if there is none."""
@@ -143,7 +151,7 @@ class Table:
         shared: dict[str, str | None] = dict.fromkeys(absent)  # one object per class, however many rows
         labels: list[str | None] = []
         for part in self._parts:
-            for numbers, texts in part.store.cells(part.places[column]):
+            for numbers, texts in part.store.cells(part.indices[column]):
                 keys = texts or numbers.view(np.int64).tolist()  # as bits, NaN equals itself
                 spelt = {}
                 for key, value in dict(zip(keys, numbers.tolist(), strict=True)).items():
@@ -153,6 +161,34 @@ class Table:
                     spelt[key] = shared.setdefault(text, text)
                 labels += map(spelt.__getitem__, keys)
         return labels
+
+    def identifiers(self, column: str, rows: Integers | None = None) -> list[str | None]:
+        """A column of serial numbers or names, as they are written. None where one is missing.
+
+        It gives these rows, which must be in order, or else all. A column of numbers keeps its spelling
+        only if `read_table` was told that it holds identifiers.
+        """
+        absent = cells.NO_LABEL | self._no_reading(column) | set(map(cells.show, self.missing(column)))
+        wanted = np.arange(self.rows) if rows is None else rows
+        names: list[str] = []
+        start = 0
+        for numbers, texts in (run for part in self._parts for run in part.store.cells(part.indices[column])):
+            first, last = np.searchsorted(wanted, [start, start + len(numbers)])
+            own = (wanted[first:last] - start).tolist()
+            names += [
+                sys.intern(tidy(texts[i]) if texts and texts[i] else cells.show(float(numbers[i])))
+                for i in own
+            ]
+            start += len(numbers)
+        return [None if name in absent else name for name in names]
+
+    def places(self, rows: Iterable[int], most: int = 5) -> str:
+        """Where some rows are, as in "readings.csv, line 3, line 12 and 4 more"."""
+        every = list(map(int, rows))
+        first, *others = (self.where(row) for row in sorted(every[:most]))
+        source = first.rpartition(", ")[0]
+        more = f" and {len(every) - most:,} more" if len(every) > most else ""
+        return ", ".join([first, *(each.removeprefix(f"{source}, ") for each in others)]) + more
 
     def where(self, row: int) -> str:
         """The place of a row (from 0) in the user's file, as in "readings.csv, line 12"."""
@@ -167,15 +203,16 @@ class Table:
         return self._parts[0].store.source
 
     def _refuse(self, column: str) -> str:
-        twin = re.compile(rf"{re.escape(tidy(column))}(?:_c\d+)?", re.IGNORECASE)
-        if len(twins := [name for name in self.names if twin.fullmatch(name)]) > 1:
+        spelling = re.compile(rf"{re.escape(tidy(column))}(?:_c\d+)?", re.IGNORECASE)
+        if len(namesakes := [name for name in self.names if spelling.fullmatch(name)]) > 1:
             raise McugenError(
-                f"{self._source} has {len(twins)} columns called {column!r}. Choose from {', '.join(twins)}."
+                f"{self._source} has {len(namesakes)} columns called {column!r}. "
+                f"Choose from {', '.join(namesakes)}."
             )
         hint = "" if self.named else " No line of it has one name for each column."
         if sum(cells.kind(name) is cells.Kind.NUMBER for name in self.names) > 1:
             hint = " If it has a column for each value, save a file for each instead, and add --file-as."
-        if tidy(column).casefold() in map(str.casefold, self._parts[0].tally(self.names[0]).words):
+        if tidy(column).casefold() in map(str.casefold, self._parts[0].cell_statistics(self.names[0]).words):
             raise McugenError(
                 f"{self._source} has {column!r} at the start of a row, and mcugen needs a column for each "
                 "quantity. If its readings run along the rows, transpose it."
@@ -189,14 +226,18 @@ class Table:
         """The words in a column that were not declared to mean "no reading"."""
         declared = {word.casefold() for word in self._no_reading(column)}
         return Counter(
-            {word: n for word, n in part.tally(column).words.items() if word.casefold() not in declared}
+            {
+                word: n
+                for word, n in part.cell_statistics(column).words.items()
+                if word.casefold() not in declared
+            }
         )
 
     def _contents(self, column: str) -> str:
         """What a column holds, unless it is numbers."""
         words = sum((self._strays(part, column) for part in self._parts), Counter[str]())
-        count = words.total() + sum(part.tally(column).other_words for part in self._parts)
-        numbers = sum(part.tally(column).numbers for part in self._parts)
+        count = words.total() + sum(part.cell_statistics(column).other_words for part in self._parts)
+        numbers = sum(part.cell_statistics(column).numbers for part in self._parts)
         if not count:
             return "" if numbers else "empty"
         # A sensor that mostly prints "error" still has a numeric column, which must not vanish unnoticed.
@@ -209,22 +250,25 @@ class Table:
         if not _DATE_NAME.fullmatch(column):
             return False
         low, high = _SPREADSHEET_DAYS
-        return not any(((each.values < low) | (each.values > high)).any() for each in self._blocks([column]))
+        days = next(self._blocks([column])).values[:, 0]
+        steps = np.diff(days)
+        in_order = not ((steps < 0).any() and (steps > 0).any())  # a 16-bit reading has this range too
+        return in_order and not ((days < low) | (days > high)).any()
 
     def _require_numbers(self, column: str) -> None:
         contents = self._contents(column)
         for part in self._parts:
-            tally = part.tally(column)
+            cell_statistics = part.cell_statistics(column)
             for word in self._strays(part, column):
-                place = f"{tally.places[word]}, column {column!r}"
+                place = f"{cell_statistics.places[word]}, column {column!r}"
                 shown = word if len(word) <= 40 else word[:40] + "..."
                 if contents:
                     raise McugenError(
                         f"{place}: the column holds {contents}, such as {shown!r}, not numbers."
                     )
-                raise McugenError(f"{place}: {shown!r} {_fault(shown, tally)}")
-            if tally.doubt:
-                place, cell = tally.doubt
+                raise McugenError(f"{place}: {shown!r} {_fault(shown, cell_statistics)}")
+            if cell_statistics.doubt:
+                place, cell = cell_statistics.doubt
                 raise McugenError(
                     f"{place}, column {column!r}: {cell!r} may have a decimal mark or a "
                     "thousands separator. Name the decimal mark with --decimal point or --decimal comma."
@@ -244,7 +288,7 @@ class Table:
         """Blocks end at the same rows however the data was saved, so that sums over them round alike."""
         size = max(256, _BLOCK_CELLS // max(1, len(columns)))
         absent = [(j, values) for j, column in enumerate(columns) if (values := self.missing(column))]
-        runs = (run for part in self._parts for run in part.store.numbers([part.places[c] for c in columns]))
+        runs = (run for part in self._parts for run in part.store.numbers([part.indices[c] for c in columns]))
         run = np.empty((len(columns), 0))
         for start in range(0, self.rows, size):
             block = np.empty((len(columns), min(size, self.rows - start)))
@@ -266,13 +310,16 @@ def _is_bare_number(text: str, value: float) -> bool:
     return math.isfinite(value) and not re.search(r"[^-+−\d.,'’ eE]", text)
 
 
-def _fault(word: str, tally: Tally) -> str:
+def _fault(word: str, cell_statistics: CellStatistics) -> str:
     """What is wrong with a word among numbers, and what to do."""
-    if len(tally.words) > 2 and all(re.fullmatch(r"(?i)[\da-f]+", each) for each in tally.words):
+    if len(cell_statistics.words) > 2 and all(
+        re.fullmatch(r"(?i)[\da-f]+", each) for each in cell_statistics.words
+    ):
         return "looks hexadecimal. Put 0x before every value of the column."
-    if tally.unit and cells.kind(word) is cells.Kind.NUMBER:
-        return f"is not a number in {tally.unit}. Units are not converted: use one in the whole column."
-    if len(tally.words) > 1 and set(tally.words.values()) == {1} and word[0].isalpha():
+    if cell_statistics.unit and cells.kind(word) is cells.Kind.NUMBER:
+        unit = cell_statistics.unit
+        return f"is not a number in {unit}. Units are not converted: use one in the whole column."
+    if len(cell_statistics.words) > 1 and set(cell_statistics.words.values()) == {1} and word[0].isalpha():
         return "is not a number. If it begins notes or another table, put an empty row above it."
     return f'is not a number. Correct it, or, if it stands for a failed reading, add --missing "{word}".'
 
@@ -282,28 +329,28 @@ def concatenate_stores(stores: Sequence[Store]) -> Table:
     for store in stores:
         if not store.rows:
             raise McugenError(f"{store.source} holds no rows of numbers.")
-    own = [places_of(store) for store in stores]
+    own = [column_indices_of(store) for store in stores]
     names, named = list(own[0]), any(stores[0].header)
     if not names:
         raise McugenError(f"{stores[0].source} holds no rows of numbers.")
     parts, notes = [], []
-    for store, places in zip(stores, own, strict=True):
-        theirs = list(places)
+    for store, indices in zip(stores, own, strict=True):
+        theirs = list(indices)
         if any(store.header) and named:
-            theirs = [pick(name, list(places), positions=False) or "" for name in names]
+            theirs = [pick(name, list(indices), positions=False) or "" for name in names]
         elif named:
             notes.append(
                 f"{store.source} has no header: its columns were taken in the order of {stores[0].source}."
             )
-        if sorted(theirs) != sorted(places) or len(theirs) != len(names) or any(store.header) > named:
+        if sorted(theirs) != sorted(indices) or len(theirs) != len(names) or any(store.header) > named:
             raise McugenError(
-                f"{store.source} has the columns {', '.join(places)}, but {stores[0].source} has "
+                f"{store.source} has the columns {', '.join(indices)}, but {stores[0].source} has "
                 f"{', '.join(names)}. Files that are read together must have the same columns."
             )
-        parts.append(_Part(store, {name: places[other] for name, other in zip(names, theirs, strict=True)}))
+        parts.append(_Part(store, {name: indices[other] for name, other in zip(names, theirs, strict=True)}))
         notes += [*store.all_notes(), *_thousands_notes(parts[-1])]
     units = dict.fromkeys(
-        f"{name} ({unit})" for name in names for part in parts if (unit := part.tally(name).unit)
+        f"{name} ({unit})" for name in names for part in parts if (unit := part.cell_statistics(name).unit)
     )
     if units:
         notes.append(f"Numbers were read without their unit in {', '.join(units)}.")
@@ -311,27 +358,27 @@ def concatenate_stores(stores: Sequence[Store]) -> Table:
     return Table(tuple(names), rows, named, tuple(dict.fromkeys(notes)), tuple(parts))
 
 
-def places_of(store: Store) -> dict[str, int]:
+def column_indices_of(store: Store) -> dict[str, int]:
     """A distinct name for each column of a store, except those with neither a name nor a value."""
-    tallies = store.notation.tallies
+    statistics = store.notation.statistics
     kept = [
         j
         for j, name in enumerate(store.header)
-        if name or tallies[j].numbers or tallies[j].words or not store.saved
+        if name or statistics[j].numbers or statistics[j].words or not store.saved
     ]
     counts = Counter(store.header)
-    places: dict[str, int] = {}
+    indices: dict[str, int] = {}
     for position, j in enumerate(kept, 1):
         given = store.header[j]
         name = given if given and counts[given] == 1 else f"{given}_c{position}" if given else f"c{position}"
-        while name in places or (name != given and name in counts):
+        while name in indices or (name != given and name in counts):
             name += "_"
-        places[name] = j
-    return places
+        indices[name] = j
+    return indices
 
 
 def _thousands_notes(part: _Part) -> Iterator[str]:
     source = part.store.source
-    for name in part.places:
-        if cell := part.tally(name).grouped:
+    for name in part.indices:
+        if cell := part.cell_statistics(name).grouped:
             yield f"{source}: read {cell} in column {name} as {re.sub('[.,]', '', cell)}."

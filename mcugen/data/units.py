@@ -16,12 +16,12 @@ def read_units(table: Table, column: str | None, rows: Integers) -> Units:
     """The units of these rows. With no column, they are all of one, which is UNNAMED."""
     if column is None:
         return Units([UNNAMED], np.zeros_like(rows))
-    labels, places, of_row = table.labels(column), dict[str, int](), []
-    for row in rows.tolist():
-        if (label := labels[row]) is None:
+    indices, of_row = dict[str, int](), []
+    for row, label in zip(rows.tolist(), table.identifiers(column, rows), strict=True):
+        if label is None:
             raise McugenError(f"{table.where(row)} has no {column}, so it belongs to no unit.")
-        of_row.append(places.setdefault(label, len(places)))
-    return Units(list(places), np.array(of_row, dtype=np.int64))
+        of_row.append(indices.setdefault(label, len(indices)))
+    return Units(list(indices), np.array(of_row, dtype=np.int64))
 
 
 def unit_column(model: Model, table: Table) -> str | None:

@@ -1,4 +1,4 @@
-"""What templates/calibration.j2 needs: a cal's members, the tables that fold them, and its limits."""
+"""What templates/calibration.j2 needs: a cal's members, the tables that precompute them, and its limits."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -40,39 +40,39 @@ def context(design: Design, calibration: Calibration, c: Primitives) -> dict[str
     with c.collecting() as tables:
         limits = [number for each in parameters for number in (each.low, each.high, each.nominal)]
         table = c.table("limits", limits, "for each count: its least, its most and its nominal value", INT32)
-        fold = _fixed(design, c) if isinstance(design, FixedDesign) else _floating(design.program)
+        precompute = _fixed(design, c) if isinstance(design, FixedDesign) else _floating(design.program)
     return {
         "factory": calibration.factory,
         "trim": calibration.trim,
         "parameters": parameters,
-        "first_trim": calibration.trim_places(0)[0],
+        "first_trim": calibration.trim_indices(0)[0],
         "tables": tables,
         "limit": c.entry(table, "(3u * place) + which"),
         "to_int32": c.from_modular(Value("bits", INT32.range)).code,
         "knowns": [_known(design, calibration, k) for k in range(len(design.outputs))],
-        **fold,
+        **precompute,
     }
 
 
 def _fixed(design: FixedDesign, c: Primitives) -> dict[str, Any]:
     program, real = design.program, design.real
-    places = [place for place, node in enumerate(program.nodes) if isinstance(node, Load)]
+    node_ids = [node_id for node_id, node in enumerate(program.nodes) if isinstance(node, Load)]
     members = [
         Let(
-            local_type(design.proof.ranges[place]),
-            stored_name(program, place),
+            local_type(design.proof.ranges[node_id]),
+            stored_name(program, node_id),
             "",
-            f"in units of {ctext.figure(program.nodes[place].format.scale, 6)}",
+            f"in units of {ctext.figure(program.nodes[node_id].format.scale, 6)}",
         )
-        for place in places
+        for node_id in node_ids
     ]
-    steps, weights = _encoded(program, places)
+    steps, weights = _encoded(program, node_ids)
     note = "for each coefficient, its sums: each has terms (a count, and 1 for a product) and a shift"
     return {
         "members": members,
-        "steps": (table := c.table("fold_steps", steps, note)),
+        "steps": (table := c.table("precompute_steps", steps, note)),
         "weights": c.table(
-            "fold_weights", weights, "for each sum: its bias in two halves, and its weights", INT32
+            "precompute_weights", weights, "for each sum: its bias in two halves, and its weights", INT32
         ),
         "next_step": c.next(table.type, "step"),
         "next_weight": c.next(INT32, "weight"),
@@ -80,14 +80,14 @@ def _fixed(design: FixedDesign, c: Primitives) -> dict[str, Any]:
     }
 
 
-def _encoded(program: FixedProgram, places: Sequence[int]) -> tuple[list[int], list[int]]:
+def _encoded(program: FixedProgram, node_ids: Sequence[int]) -> tuple[list[int], list[int]]:
     """An operand is a count's place. One past the last stands for the sum before."""
     steps, weights = list[int](), list[int]()
-    for place in places:
-        load = program.nodes[place]
+    for node_id in node_ids:
+        load = program.nodes[node_id]
         assert isinstance(load, Load)
-        operands = [each.index if isinstance(each, Clamp) else load.counts for each in load.fold]
-        sums = [each for each in load.fold if isinstance(each, Accumulate)]
+        operands = [each.index if isinstance(each, Clamp) else load.counts for each in load.precomputation]
+        sums = [each for each in load.precomputation if isinstance(each, Accumulate)]
         steps.append(len(sums))
         for total in sums:
             steps.append(len(total.terms))
@@ -104,15 +104,17 @@ def _as_int32(number: int) -> int:
 
 
 def _floating(program: FloatProgram) -> dict[str, Any]:
-    places = [place for place, node in enumerate(program.nodes) if isinstance(node, Stored)]
+    node_ids = [node_id for node_id, node in enumerate(program.nodes) if isinstance(node, Stored)]
     return {
-        "members": [Let("float", stored_name(program, place), "") for place in places],
-        "statements": [statement for place in places for statement in _float_fold(program, place)],
+        "members": [Let("float", stored_name(program, node_id), "") for node_id in node_ids],
+        "statements": [
+            statement for node_id in node_ids for statement in _float_precomputation(program, node_id)
+        ],
     }
 
 
-def _float_fold(program: FloatProgram, place: int) -> Iterator[Statement]:
-    stored, member = program.nodes[place], stored_name(program, place)
+def _float_precomputation(program: FloatProgram, node_id: int) -> Iterator[Statement]:
+    stored, member = program.nodes[node_id], stored_name(program, node_id)
     assert isinstance(stored, Stored)
     names: list[str] = []
     for node in stored.nodes:
@@ -123,12 +125,12 @@ def _float_fold(program: FloatProgram, place: int) -> Iterator[Statement]:
         value = floating.sum_of(node, names.__getitem__)
         names.append(f"{member}_{len(names)}")
         last = len(names) == len(stored.nodes)
-        yield Set(f"folded->{member}", value) if last else Let("const float", names[-1], value)
+        yield Set(f"result->{member}", value) if last else Let("const float", names[-1], value)
 
 
 def _known(design: Design, calibration: Calibration, k: int) -> Known:
     field, output = design.outputs[k], design.model.outputs[k]
-    zero, pivot, _ = (calibration.parameters[place] for place in calibration.trim_places(k))
+    zero, pivot, _ = (calibration.parameters[node_id] for node_id in calibration.trim_indices(k))
     low, high = (pivot.origin + end * pivot.step for end in (pivot.low + zero.low, pivot.high + zero.high))
     lever = max(int((output.max - output.min) / pivot.step / _SHORTEST_LEVER), 1)
     if not isinstance(field, IntegerField):

@@ -29,7 +29,7 @@ class Set:
 
 
 @dataclass(frozen=True)
-class Block:
+class Scope:
     """An `if` with `otherwise` as its else, a `for`, or a bare scope. `head` is the part in brackets."""
 
     kind: str
@@ -39,11 +39,11 @@ class Block:
     note: str = ""
 
 
-Statement = Let | Set | Block
+Statement = Let | Set | Scope
 
 
-def repeat(index: str, count: int, body: Sequence[Statement], note: str = "") -> Block:
-    return Block(
+def repeat(index: str, count: int, body: Sequence[Statement], note: str = "") -> Scope:
+    return Scope(
         "for", f"{local_type((0, count))} {index} = 0; {index} < {count}u; {index}++", body, note=note
     )
 
@@ -54,15 +54,15 @@ def let(body: list[Statement], name: str, value: Value, note: str = "") -> Value
     return Value(name, value.range, value.type)
 
 
-def stored_name(program: Program, place: int) -> str:
+def stored_name(program: Program, node_id: int) -> str:
     """The member of a cal that holds a coefficient."""
-    return f"k{sum(isinstance(node, Stored | Load) for node in program.nodes[:place])}"
+    return f"k{sum(isinstance(node, Stored | Load) for node in program.nodes[:node_id])}"
 
 
 def limit(name: str, low: str | None, high: str | None) -> list[Statement]:
     ends = ((low, "<"), (high, ">"))
     return [
-        Block("if", f"{name} {beyond} {end}", [Set(name, end)]) for end, beyond in ends if end is not None
+        Scope("if", f"{name} {beyond} {end}", [Set(name, end)]) for end, beyond in ends if end is not None
     ]
 
 
@@ -82,7 +82,7 @@ class Constants:
 
 
 @dataclass(frozen=True)
-class Function:
+class CFunction:
     note: str
     returns: CType
     name: str
@@ -92,12 +92,12 @@ class Function:
 
 
 @dataclass
-class Body:
+class FunctionBody:
     """What computes the outputs, and what it needs above it."""
 
     statements: list[Statement] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)  # for each output of the graph; a float has no range
-    functions: list[Function] = field(default_factory=list)
+    functions: list[CFunction] = field(default_factory=list)
     tables: list[Constants] = field(default_factory=list)
     chooses: bool = False  # whether the one result is a classifier's class, in place of its scores
     stack: int = 0  # bytes in arrays

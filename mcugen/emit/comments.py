@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mcugen.ir.operations import ScaledLookup
 from mcugen.model import Model, Piecewise, Trees
 from mcugen.model.equations import broken, equations, score_names
-from mcugen.model.honest import unseen_errors
+from mcugen.model.metrics import held_out_errors
 from mcugen.spec.contract import clamped_data
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import IntegerField
@@ -37,7 +37,7 @@ def against_data(model: Model, k: int) -> list[str]:
     lines = [
         f"{score(each.score, each.worst)}, {each.where}"
         + ("" if each.guessing is None else f"; guessing: {score(each.guessing)}")
-        for each in unseen_errors(model, k)
+        for each in held_out_errors(model, k)
     ]
     output = model.outputs[k]
     if model.is_formula:

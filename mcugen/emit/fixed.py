@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
-from mcugen.emit.code import Body, Let, Set, Statement, let, limit, stored_name
+from mcugen.emit.code import FunctionBody, Let, Set, Statement, let, limit, stored_name
 from mcugen.emit.lookup import lookup
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.tree_keys import fixed_sums
 from mcugen.ir.integers import bits, local_type
-from mcugen.ir.operations import Accumulate, Clamp, Load, Lookup, Product, Tally
+from mcugen.ir.operations import Accumulate, Clamp, ForestSum, Load, Lookup, Product
 from mcugen.spec.design import FixedDesign
 from mcugen.support import ctext
 from mcugen.targets.primitives import ClampField
@@ -19,38 +19,38 @@ class FixedCode:
 
     def __init__(self, design: FixedDesign, c: Primitives) -> None:
         self.program, self.proof, self.inputs, self.c = design.program, design.proof, design.inputs, c
-        self.design, self.body = design, Body()
+        self.design, self.body = design, FunctionBody()
         self.values: dict[int, Value] = {}
         self.lookups: dict[tuple[object, ...], str] = {}
-        self.forest = next((each.forest for each in self.program.nodes if isinstance(each, Tally)), None)
+        self.forest = next((each.forest for each in self.program.nodes if isinstance(each, ForestSum)), None)
         self.sums = 0
         self.crowded = len(self.inputs) > 1
         self.for_speed = design.options.optimize == "speed"
 
-    def unrolled(self) -> Body:
+    def unrolled(self) -> FunctionBody:
         statements = self.body.statements
-        for place, operation in enumerate(self.program.nodes):
-            if isinstance(operation, Clamp) and not self.is_used(place):
+        for node_id, operation in enumerate(self.program.nodes):
+            if isinstance(operation, Clamp) and not self.is_used(node_id):
                 note = "no weight; only its range is checked"
                 statements.append(Let("", "", self.read(operation).code, note, "drop"))
-        if self.forest and self.forest.fold is not None:
-            self.body.results, self.body.chooses = self.tallies, True
+        if self.forest and self.forest.merged_tree is not None:
+            self.body.results, self.body.chooses = self.forest_sums, True
         else:
-            self.finish([self.value(place) for place in self.program.outputs])
+            self.finish([self.value(node_id) for node_id in self.program.outputs])
         return self.body
 
     def finish(self, outputs: list[Value]) -> None:
-        for place, value in zip(self.program.outputs, outputs, strict=True):
-            self.body.results.append(self.c.offset(value, self.program.offset_of(place)))
+        for node_id, value in zip(self.program.outputs, outputs, strict=True):
+            self.body.results.append(self.c.offset(value, self.program.offset_of(node_id)))
 
-    def is_used(self, place: int) -> bool:
+    def is_used(self, node_id: int) -> bool:
         """A term whose weight rounds to zero reads nothing."""
-        if self.forest and isinstance(self.program.nodes[place], Clamp):
+        if self.forest and isinstance(self.program.nodes[node_id], Clamp):
             return self.walks_trees  # which checks every input
-        for user in self.program.users[place]:
+        for user in self.program.users[node_id]:
             operation = self.program.nodes[user]
             if isinstance(operation, Accumulate) and not any(
-                term.weight and place in (term.left, term.right) for term in operation.terms
+                term.weight and node_id in (term.left, term.right) for term in operation.terms
             ):
                 continue
             if user in self.program.outputs or self.is_used(user):
@@ -61,32 +61,34 @@ class FixedCode:
     def walks_trees(self) -> bool:
         """Whether the answer needs any of the trees' sums."""
         assert self.forest
-        sums = (place for place, each in enumerate(self.program.nodes) if isinstance(each, Tally))
-        needed = (place in self.program.outputs or self.is_used(place) for place in sums)
-        return self.forest.fold is not None or any(needed)
+        sums = (node_id for node_id, each in enumerate(self.program.nodes) if isinstance(each, ForestSum))
+        needed = (node_id in self.program.outputs or self.is_used(node_id) for node_id in sums)
+        return self.forest.merged_tree is not None or any(needed)
 
-    def value(self, place: int) -> Value:
-        if place not in self.values:
-            match self.program.nodes[place]:
+    def value(self, node_id: int) -> Value:
+        if node_id not in self.values:
+            match self.program.nodes[node_id]:
                 case Clamp() as clamp:
                     name = f"u_{self.inputs[clamp.index].word}"
-                    self.values[place] = let(self.body.statements, name, self.read(clamp))
+                    self.values[node_id] = let(self.body.statements, name, self.read(clamp))
                 case Accumulate() as accumulate:
-                    self.values[place] = self.sum(place, accumulate)
+                    self.values[node_id] = self.sum(node_id, accumulate)
                 case Load():
-                    reach = self.proof.ranges[place]
-                    self.values[place] = Value(
-                        f"cal->{stored_name(self.program, place)}", reach, local_type(reach)
+                    reach = self.proof.ranges[node_id]
+                    self.values[node_id] = Value(
+                        f"cal->{stored_name(self.program, node_id)}", reach, local_type(reach)
                     )
                 case Lookup() as curve:
-                    result = self.curve(place, curve, self.value(curve.operand))
-                    self.values[place] = let(self.body.statements, f"curve{place}", result)
-                case Tally(index=index):
-                    self.values[place] = let(self.body.statements, f"tally{index + 1}", self.tallies[index])
-        return self.values[place]
+                    result = self.curve(node_id, curve, self.value(curve.operand))
+                    self.values[node_id] = let(self.body.statements, f"curve{node_id}", result)
+                case ForestSum(index=index):
+                    self.values[node_id] = let(
+                        self.body.statements, f"tally{index + 1}", self.forest_sums[index]
+                    )
+        return self.values[node_id]
 
     @cached_property
-    def tallies(self) -> list[Value]:
+    def forest_sums(self) -> list[Value]:
         """Walk the trees, once for all their sums."""
         assert self.forest
         return fixed_sums(self.design, self.forest.run, self.read, self.c, self.body)
@@ -99,27 +101,27 @@ class FixedCode:
         held = self.c.clamp(f"x->{field.member}", primitive, ends)
         return self.c.offset(self.c.shift(held, clamp.shift), -clamp.zero)
 
-    def curve(self, place: int, operation: Lookup, operand: Value) -> Value:
+    def curve(self, node_id: int, operation: Lookup, operand: Value) -> Value:
         """Equal tables share one function."""
-        table, horner = operation.table, self.proof.totals[place]
+        table, horner = operation.table, self.proof.totals[node_id]
         key = (*vars(table).values(), horner)
         if key not in self.lookups:
             function = lookup(f"curve{len(self.lookups) + 1}", table, horner, self.c)
             self.body.functions.append(function)
             self.lookups[key] = function.name
-        argument, reach = operand.to(local_type((table.first, table.last))), self.proof.ranges[place]
+        argument, reach = operand.to(local_type((table.first, table.last))), self.proof.ranges[node_id]
         return Value(f"{self.lookups[key]}({argument})", reach, local_type(reach))
 
-    def sum(self, place: int, accumulate: Accumulate) -> Value:
+    def sum(self, node_id: int, accumulate: Accumulate) -> Value:
         self.sums += 1
-        number, reach, statements = self.sums, self.proof.totals[place][0], self.body.statements
+        number, reach, statements = self.sums, self.proof.totals[node_id][0], self.body.statements
         note = f"{bits(*reach)} bits, in units of {ctext.figure(accumulate.unit, 6)}"
         start, terms = self.start(accumulate)
         declaration, total = self.c.begin(f"sum{number}", reach, start, note)
         statements.append(declaration)
         self.add_terms(total, terms)
         result = self.c.narrow(total, accumulate.shift)
-        held = Value(f"h{number}", self.proof.ranges[place])
+        held = Value(f"h{number}", self.proof.ranges[node_id])
         if held.range == result.range:
             return let(statements, held.code, result)
         statements.append(Let(result.type, f"z{number}", result.to(result.type)))
@@ -132,8 +134,8 @@ class FixedCode:
         for first in terms[:1]:
             stored = isinstance(self.program.nodes[first.left], Load)
             if stored and first.is_just(first.left) and not accumulate.bias:
-                for place in (term.right for term in terms[1:2] if term.right is not None):
-                    self.value(place)  # first, or the loaded value would hold registers meanwhile
+                for node_id in (term.right for term in terms[1:2] if term.right is not None):
+                    self.value(node_id)  # first, or the loaded value would hold registers meanwhile
                 return self.value(first.left), terms[1:]
         return constant(accumulate.bias), terms
 
@@ -149,9 +151,9 @@ class FixedCode:
         left = self.c.shift(self.value(term.left), term.shift)
         size = abs(term.weight)
         trailing_zeros = (size & -size).bit_length() - 1
-        lift = 0 if term.cut else trailing_zeros // 8 * 8
+        left_shift = 0 if term.truncation else trailing_zeros // 8 * 8
         return self.c.multiply_add(
-            total, left, right or constant(size >> lift), term.weight < 0, lift, term.cut
+            total, left, right or constant(size >> left_shift), term.weight < 0, left_shift, term.truncation
         )
 
 

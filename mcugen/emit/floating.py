@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mcugen.emit.code import Body, Function, Let, Set, Statement, limit, repeat, stored_name
+from mcugen.emit.code import CFunction, FunctionBody, Let, Set, Statement, limit, repeat, stored_name
 from mcugen.emit.lookup import lookup
 from mcugen.emit.primitives import LONGEST_DOT, Primitives
 from mcugen.emit.tree_keys import float_sums
 from mcugen.ir.functions import FUNCTIONS
 from mcugen.ir.graph import Apply, Read, Stored, Sum
 from mcugen.ir.integers import FLOAT, local_type
-from mcugen.ir.operations import ScaledLookup, Tally
+from mcugen.ir.operations import ForestSum, ScaledLookup
 from mcugen.ir.program import FloatProgram
 from mcugen.spec.design import FloatDesign
 from mcugen.spec.fields import Field
@@ -23,57 +23,63 @@ _SHORTEST_RUN = 4
 _MOST_RUNS = 4
 
 
-def unrolled(design: FloatDesign, c: Primitives) -> Body:
-    program, inputs, body = design.program, design.inputs, Body()
+def unrolled(design: FloatDesign, c: Primitives) -> FunctionBody:
+    program, inputs, body = design.program, design.inputs, FunctionBody()
     names: list[str] = []
     weights: list[str] = []
     reads = sum(isinstance(node, Read) for node in program.nodes)
-    forest = next((node.forest for node in program.nodes if isinstance(node, Tally)), None)
-    tallies = float_sums(design, forest.run, c, body) if forest else []
-    if forest and forest.fold is not None:
-        return replace(body, results=tallies, chooses=True)
-    for place, node in enumerate(program.nodes):
-        name = f"h{place - reads + 1}"
+    forest = next((node.forest for node in program.nodes if isinstance(node, ForestSum)), None)
+    forest_sums = float_sums(design, forest.run, c, body) if forest else []
+    if forest and forest.merged_tree is not None:
+        return replace(body, results=forest_sums, chooses=True)
+    for node_id, node in enumerate(program.nodes):
+        name = f"h{node_id - reads + 1}"
         match node:
             case Read(index, origin):
                 name = f"u_{inputs[index].word}" if origin else read(node, inputs)
                 if origin:
                     body.statements.append(Let("const float", name, read(node, inputs)))
             case Stored():
-                name = f"cal->{stored_name(program, place)}"
+                name = f"cal->{stored_name(program, node_id)}"
             case Apply():
                 body.statements.append(Let("const float", name, apply(node, names[node.operand])))
             case ScaledLookup():
                 function = lookup(
-                    f"curve{len(body.functions) + 1}", node.table, design.proof.totals[place], c
+                    f"curve{len(body.functions) + 1}", node.table, design.proof.totals[node_id], c
                 )
                 body.functions.append(function)
                 body.statements += _looked_up(name, node, names[node.operand], function)
-            case Tally(form, _, index):
-                total = f"(float){tallies[index].code} * {ctext.single(form.scale)}"
+            case ForestSum(form, _, index):
+                total = f"(float){forest_sums[index].code} * {ctext.single(form.scale)}"
                 total = f"{ctext.single(form.offset)} + ({total})" if form.offset else total
                 body.statements.append(Let("const float", name, total))
-            case Sum(low=low, high=high):
-                name = f"y{program.outputs.index(place) + 1}" if place in program.outputs else name
-                run = _run(program, node) if c.tuned(Dot(1)) else 0
-                if run:
-                    body.statements += _dotted(program, node, run, inputs, c, weights)
-                total = sum_of(replace(node, terms=node.terms[run:]), names.__getitem__, "sum" * bool(run))
-                body.statements.append(
-                    Let("const float" if low is None and high is None else "float", name, total)
-                )
-                body.statements += limits(name, node)
+            case Sum():
+                name = f"y{program.outputs.index(node_id) + 1}" if node_id in program.outputs else name
+                body.statements += _summed(design, node, name, names, c, weights)
         names.append(name)
-    if weights:
-        table = c.table("weights", weights, "the weights of runs of inputs", FLOAT)
-        declared = [
-            ("const float *", "weights", table.name),
-            ("const float *", "values", "x"),
-            ("float", "sum", "0.0f"),
-        ]
-        body.statements[:0] = [Let(*each) for each in declared]
-    body.results = [named(names[place]) for place in program.outputs]
+    body.statements[:0] = _dot_declarations(weights, c) if weights else []
+    body.results = [named(names[node_id]) for node_id in program.outputs]
     return body
+
+
+def _summed(
+    design: FloatDesign, node: Sum, name: str, names: list[str], c: Primitives, weights: list[str]
+) -> list[Statement]:
+    """Declares `name` as the sum. A leading run of inputs is a dot product, which adds to `weights`."""
+    run = _run(design.program, node) if c.tuned(Dot(1)) else 0
+    dotted = _dotted(design.program, node, run, design.inputs, c, weights) if run else []
+    total = sum_of(replace(node, terms=node.terms[run:]), names.__getitem__, "sum" * bool(run))
+    kind = "const float" if node.low is None and node.high is None else "float"
+    return [*dotted, Let(kind, name, total), *limits(name, node)]
+
+
+def _dot_declarations(weights: list[str], c: Primitives) -> list[Statement]:
+    table = c.table("weights", weights, "the weights of runs of inputs", FLOAT)
+    return [
+        Let("const float *", "weights", table.name),
+        Let("const float *", "values", "x"),
+        Let("float", "sum", "0.0f"),
+    ]
 
 
 def read(node: Read, inputs: Sequence[Field]) -> str:
@@ -89,7 +95,7 @@ def apply(node: Apply, operand: str) -> str:
     return FUNCTIONS[node.function].c.format(x=operand, exponent=ctext.single(node.exponent))
 
 
-def _looked_up(name: str, node: ScaledLookup, operand: str, function: Function) -> list[Statement]:
+def _looked_up(name: str, node: ScaledLookup, operand: str, function: CFunction) -> list[Statement]:
     steps, last = f"steps_{name}", node.table.last
     entry = f"{function.name}(({local_type((0, last))}){steps})"
     return [
@@ -145,7 +151,7 @@ def sum_of(node: Sum, name: Callable[[int], str], start: str = "") -> str:
     parts = [start or ctext.single(node.bias)] if start or node.bias or not node.terms else []
     for term in node.terms:
         factors = [ctext.single(abs(term.weight))] if abs(term.weight) != 1 else []
-        factors += [name(place) for place in (term.left, term.right) if place is not None]
+        factors += [name(node_id) for node_id in (term.left, term.right) if node_id is not None]
         sign = "-" if term.weight < 0 else "+"
         parts.append((f"{sign} " if parts else sign.strip("+")) + " * ".join(factors))
     return (" " if sum(map(len, parts)) < _LINE else "\n    ").join(parts)
@@ -159,10 +165,14 @@ def unguarded(program: FloatProgram, count: int) -> list[int]:
             case Read(index):
                 spoils.append({index})
             case Sum(low=None, high=None):
-                factors = (place for term in node.terms if term.weight for place in (term.left, term.right))
-                spoils.append(set().union(*(spoils[place] for place in factors if place is not None)))
+                factors = (
+                    node_id for term in node.terms if term.weight for node_id in (term.left, term.right)
+                )
+                spoils.append(set().union(*(spoils[node_id] for node_id in factors if node_id is not None)))
             case Apply(function, operand) if FUNCTIONS[function].keeps_infinity:
                 spoils.append(spoils[operand])
             case _:
                 spoils.append(set())
-    return [index for index in range(count) if not all(index in spoils[place] for place in program.outputs)]
+    return [
+        index for index in range(count) if not all(index in spoils[node_id] for node_id in program.outputs)
+    ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcugen.check import entry_points
 from mcugen.emit import calibration, comments, floating, loops_fixed, loops_float, self_test, trained
-from mcugen.emit.code import Body
+from mcugen.emit.code import FunctionBody
 from mcugen.emit.fixed import FixedCode
 from mcugen.emit.interface import interface
 from mcugen.emit.primitives import Primitives
@@ -104,7 +104,7 @@ def _floating(design: FloatDesign, c: Primitives) -> tuple[str, dict[str, Any]]:
     }
 
 
-def _float_body(design: FloatDesign, c: Primitives, prefix: str = "") -> Body:
+def _float_body(design: FloatDesign, c: Primitives, prefix: str = "") -> FunctionBody:
     with c.collecting(prefix) as tables:
         body = loops_float.looped(design, c) if design.program.looped else floating.unrolled(design, c)
     body.tables = tables
@@ -119,7 +119,7 @@ def _calls_library(design: FloatDesign) -> bool:
     return any(isinstance(node, Apply) for node in design.program.nodes)
 
 
-def _require_room(design: Design, body: Body) -> None:
+def _require_room(design: Design, body: FunctionBody) -> None:
     """Refuse what cannot fit a named part. Code is not known until it is compiled, so it is estimated."""
     longest = max((table.bytes for table in body.tables), default=0)
     for part in design.options.parts:

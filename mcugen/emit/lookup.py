@@ -1,50 +1,55 @@
 """A Table as a C function."""
 
-from mcugen.emit.code import Block, Function, Let, Set, Statement, let
+from mcugen.emit.code import CFunction, Let, Scope, Set, Statement, let
 from mcugen.emit.primitives import Primitives
 from mcugen.ir.integers import Range, cover, local_type, shifted
-from mcugen.ir.operations import Table, zone_starts
+from mcugen.ir.operations import LookupTable, zone_starts
 from mcugen.targets.value import Value, constant
 
 
-def lookup(name: str, table: Table, horner: tuple[Range, ...], c: Primitives) -> Function:
+def lookup(name: str, table: LookupTable, horner: tuple[Range, ...], c: Primitives) -> CFunction:
     """`horner` holds the proven ranges of Horner's h, in rising degree."""
     operand, body = Value("n", (table.first, table.last)), list[Statement]()
-    place = let(body, "place", c.offset(operand, -table.first)) if table.first else operand
+    node_id = let(body, "place", c.offset(operand, -table.first)) if table.first else operand
     if not any(table.widths):
         stored = c.table(
             f"{name}_values", [row[0] for row in table.coefficients], "the curve at each reading"
         )
-        h = Value(c.entry(stored, place.code), horner[0], stored.type)
+        h = Value(c.entry(stored, node_id.code), horner[0], stored.type)
         note = "A curve, with an entry for each reading."
     else:
-        h = _interpolated(name, table, horner, place, body, c)
+        h = _interpolated(name, table, horner, node_id, body, c)
         shape = ("straight lines", "quadratics", "cubics")[table.degree - 1]
         note = f"A curve, as {shape} on {len(table.knots)} segments."
     returns = local_type(shifted(horner[0], table.shift))
     full_name, result = f"{c.prefix}_{c.table_prefix}{name}", c.shift(h, table.shift).to(returns)
-    return Function(note, returns, full_name, f"{operand.type} n", body, result)
+    return CFunction(note, returns, full_name, f"{operand.type} n", body, result)
 
 
 def _interpolated(
-    name: str, table: Table, horner: tuple[Range, ...], place: Value, body: list[Statement], c: Primitives
+    name: str,
+    table: LookupTable,
+    horner: tuple[Range, ...],
+    node_id: Value,
+    body: list[Statement],
+    c: Primitives,
 ) -> Value:
     count, width = len(table.knots), max(table.widths)
     if min(table.widths) == width:
         if c.bytewise and width < table.fraction == 8 and 1 < count <= 256:  # one shift gives both bytes
-            place, width = let(body, "scaled", c.shift(place, width - 8)), 8
-        let(body, "segment", c.shift(place, width) if count > 1 else constant(0))
+            node_id, width = let(body, "scaled", c.shift(node_id, width - 8)), 8
+        let(body, "segment", c.shift(node_id, width) if count > 1 else constant(0))
     elif zones := zone_starts(table.knots, table.widths):
-        place = _find_by_zone(name, table, zones, place, body, c)
+        node_id = _find_by_zone(name, table, zones, node_id, body, c)
     else:
-        place = _search(name, table, place, body, c)
+        node_id = _search(name, table, node_id, body, c)
     note = f"in the segment, times 2^{table.fraction}"
-    t = let(body, "t", c.shift(place, width - table.fraction, keep=table.fraction), note)
+    t = let(body, "t", c.shift(node_id, width - table.fraction, keep=table.fraction), note)
     return (_line if table.degree == 1 else _polynomial)(name, table, horner, t, body, c)
 
 
 def _line(
-    name: str, table: Table, horner: tuple[Range, ...], t: Value, body: list[Statement], c: Primitives
+    name: str, table: LookupTable, horner: tuple[Range, ...], t: Value, body: list[Statement], c: Primitives
 ) -> Value:
     ends = [*(start for start, _ in table.coefficients), sum(table.coefficients[-1])]
     stored = c.table(f"{name}_values", ends, "the curve at each segment's ends")
@@ -57,7 +62,7 @@ def _line(
 
 
 def _polynomial(
-    name: str, table: Table, horner: tuple[Range, ...], t: Value, body: list[Statement], c: Primitives
+    name: str, table: LookupTable, horner: tuple[Range, ...], t: Value, body: list[Statement], c: Primitives
 ) -> Value:
     coefficients = []
     for k, column in enumerate(zip(*table.coefficients, strict=True)):
@@ -79,7 +84,7 @@ def _horner(
         h = let(body, f"h{k + 1}", h)
         if c.bytewise and fraction == 8:  # the product's lowest byte is never formed
             declaration, total = c.begin(f"sum{k + 1}", horner[k], coefficients[k])
-            body += [declaration, c.multiply_add(total, h, t, lift=-8)]
+            body += [declaration, c.multiply_add(total, h, t, left_shift=-8)]
             h = c.narrow(total)
         else:
             reach = cover([0, *(end << fraction for end in h.range)])
@@ -90,7 +95,7 @@ def _horner(
 
 
 def _find_by_zone(
-    name: str, table: Table, zones: list[int], place: Value, body: list[Statement], c: Primitives
+    name: str, table: LookupTable, zones: list[int], node_id: Value, body: list[Statement], c: Primitives
 ) -> Value:
     """Declare `segment`. The result's low bits are the place in it, as if it were of the greatest length.
 
@@ -99,31 +104,31 @@ def _find_by_zone(
     """
     width, most = max(table.widths), 1 << max(table.widths) - min(table.widths)
     starts = c.table(f"{name}_zones", zones, f"the first segment of each zone of {1 << width} readings")
-    zone = let(body, "zone", c.shift(place, width))
+    zone = let(body, "zone", c.shift(node_id, width))
     body.append(Let(f"const {starts.type} *", "starts", f"&{starts.name}[{zone.code}]"))
     entry = Value(c.next(starts.type, "&starts"), cover(zones), starts.type)
     first, following = let(body, "first", entry), let(body, "following", entry)
     count = let(body, "count", c.add(following, first, (1, most), "-"), "of equal segments in the zone")
-    in_zone = let(body, "in_zone", c.shift(place, 0, keep=width))
+    in_zone = let(body, "in_zone", c.shift(node_id, 0, keep=width))
     declaration, total = c.begin("stretched", (0, (most << width) - 1), constant(0))
     body += [declaration, c.multiply_add(total, in_zone, count)]
     let(body, "segment", c.add(first, c.narrow(total, width), (0, len(table.knots) - 1)))
     return let(body, "within", c.narrow(total, keep=width))
 
 
-def _search(name: str, table: Table, place: Value, body: list[Statement], c: Primitives) -> Value:
+def _search(name: str, table: LookupTable, node_id: Value, body: list[Statement], c: Primitives) -> Value:
     """The same by a binary search, for segments of any lengths."""
     count, width = len(table.knots), max(table.widths)
     knots = c.table(f"{name}_knots", table.knots, "where each segment starts")
     shifts = c.table(f"{name}_shifts", [width - each for each in table.widths], "how much shorter it is")
     index, half = local_type((0, 2 * count)), 1 << (count - 1).bit_length() - 1
     probe = f"({index})(segment + half)"
-    found = f"{probe} < {count}u && {c.entry(knots, 'segment + half')} <= {place.code}"
-    search = [Block("if", found, [Set("segment", probe)])]
+    found = f"{probe} < {count}u && {c.entry(knots, 'segment + half')} <= {node_id.code}"
+    search = [Scope("if", found, [Set("segment", probe)])]
     body.append(Let(index, "segment", "0"))
-    body.append(Block("for", f"{index} half = {half}u; half > 0u; half = ({index})(half >> 1)", search))
+    body.append(Scope("for", f"{index} half = {half}u; half > 0u; half = ({index})(half >> 1)", search))
     stretched = Value("", (0, (1 << width) - 1))
     within = (
-        f"({stretched.modular})({place.code} - {c.entry(knots, 'segment')}) << {c.entry(shifts, 'segment')}"
+        f"({stretched.modular})({node_id.code} - {c.entry(knots, 'segment')}) << {c.entry(shifts, 'segment')}"
     )
     return let(body, "within", c.narrow(Value(within, stretched.range)))

@@ -18,16 +18,7 @@ def read_any(
 ) -> tuple[list[Statement], str]:
     """What must come before a loop over the inputs, and the value of input i in it."""
     types = sorted({field.type for field in fields})
-    rows = [
-        {"type": types.index(field.type), **_row(clamp)} for field, clamp in zip(fields, clamps, strict=True)
-    ]
-    columns = {name: [row[name] for row in rows] for name in rows[0]}
-    columns = {name: column for name, column in columns.items() if any(column) or name in ("low", "high")}
-    if columns.get("origin") == columns["low"]:
-        del columns["origin"]
-        aliases = {"origin": "low"}
-    else:
-        aliases = {}
+    columns, aliases = _columns(fields, clamps, types)
 
     narrow = result.bits <= 16 and all(
         not (clamp.high - clamp.low) >> 16 and clamp.shift < 16 for clamp in clamps
@@ -72,3 +63,18 @@ def _row(clamp: Clamp) -> dict[str, int]:
     moved = 0 if down else clamp.zero >> up
     ends = {"low": clamp.low, "high": clamp.high}
     return ends | {"origin": clamp.low + moved, "up": up, "down": down, "zero": clamp.zero - (moved << up)}
+
+
+def _columns(
+    fields: Sequence[IntegerField], clamps: Sequence[Clamp], types: list[CType]
+) -> tuple[dict[str, list[int]], dict[str, str]]:
+    """What the loop must know of each input, without the columns of zeros; and those that repeat another."""
+    rows = [
+        {"type": types.index(field.type), **_row(clamp)} for field, clamp in zip(fields, clamps, strict=True)
+    ]
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    columns = {name: column for name, column in columns.items() if any(column) or name in ("low", "high")}
+    if columns.get("origin") != columns["low"]:
+        return columns, {}
+    del columns["origin"]
+    return columns, {"origin": "low"}

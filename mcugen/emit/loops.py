@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from mcugen.emit.code import Block, Body, Let, Set, Statement, let, repeat, stored_name
+from mcugen.emit.code import FunctionBody, Let, Scope, Set, Statement, let, repeat, stored_name
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.schedule import Loop, schedule
 from mcugen.ir.graph import Sum, Term
@@ -19,7 +19,7 @@ _MOST_KEPT = 32  # inputs; more are read afresh for each of a few outputs, which
 _FEW_OUTPUTS = 4
 
 
-class Tables(NamedTuple):
+class LoopConstants(NamedTuple):
     """One loop's constants, sum by sum."""
 
     biases: list[int | str]
@@ -34,7 +34,7 @@ class Loops(ABC):
     output_type: CType
     zero: int | str
 
-    def __init__(self, design: Design, c: Primitives, body: Body) -> None:
+    def __init__(self, design: Design, c: Primitives, body: FunctionBody) -> None:
         self.program, self.c, self.body = design.program, c, body
         self.plan = schedule(self.program)
         self.unrolling = _MOST_UNROLLED if design.options.optimize == "speed" else 2
@@ -48,7 +48,7 @@ class Loops(ABC):
         )
 
     @abstractmethod
-    def read(self, place: int) -> str:
+    def read(self, node_id: int) -> str:
         """One input's value."""
 
     @abstractmethod
@@ -56,10 +56,10 @@ class Loops(ABC):
         """What must come before a loop over the inputs, and the value of input i in it."""
 
     @abstractmethod
-    def function(self, place: int, operand: str) -> str: ...
+    def function(self, node_id: int, operand: str) -> str: ...
 
     @abstractmethod
-    def constants(self, place: int) -> tuple[int | str, Sequence[int | str]]:
+    def constants(self, node_id: int) -> tuple[int | str, Sequence[int | str]]:
         """A sum's bias and weights, as table entries."""
 
     @abstractmethod
@@ -83,7 +83,7 @@ class Loops(ABC):
             statements.append(Let(self.slot_type, f"v[{self.plan.size}]", "", kind="array"))
             self.body.stack += self.plan.size * self.slot_type.size
             if self.plan.reads <= self.unrolled_reads:
-                statements += [Set(f"v[{place}]", self.read(place)) for place in range(self.plan.reads)]
+                statements += [Set(f"v[{node_id}]", self.read(node_id)) for node_id in range(self.plan.reads)]
             else:
                 before, value = self.read_any()
                 statements += [*before, repeat("i", self.plan.reads, [Set("v[i]", value)])]
@@ -128,7 +128,7 @@ class Loops(ABC):
             let(row, "place", entry)
             row.append(self.store(result, targets, "place", 0))
         self.body.statements.append(
-            repeat("row", len(targets), row) if len(targets) > 1 else Block("", "", row)
+            repeat("row", len(targets), row) if len(targets) > 1 else Scope("", "", row)
         )
 
     def targets(self, loop: Loop) -> list[int]:
@@ -139,10 +139,10 @@ class Loops(ABC):
     def products(self, loop: Loop) -> list[Term | Product]:
         return [term for row in loop.rows for term in self.terms(row) if term.right is not None]
 
-    def tables(self, loop: Loop) -> Tables:
+    def tables(self, loop: Loop) -> LoopConstants:
         targets, products = self.targets(loop), self.products(loop)
         weighted, ordered = any(term.weight != 1 for term in products), in_order(targets)
-        biases, weights, layout = tables = Tables([], [], [])
+        biases, weights, layout = tables = LoopConstants([], [], [])
         for row, target in zip(loop.rows, targets, strict=True):
             bias, factors = self.constants(row)
             slots = [
@@ -163,7 +163,7 @@ class Loops(ABC):
         inside = Set(f"v[{_plus(index, first)}]", result.to(self.slot_type))
         outside = Set(f"out[{_plus(index, first - size)}]", result.to(self.output_type))
         if min(targets) < size <= max(targets):
-            return Block("if", f"{_plus(index, first)} < {size}u", [inside], [outside])
+            return Scope("if", f"{_plus(index, first)} < {size}u", [inside], [outside])
         return inside if targets[0] < size else outside
 
     def sparse(self, loop: Loop, entry: Value, weight: Value | None) -> list[Statement]:
@@ -171,15 +171,15 @@ class Loops(ABC):
         counted = f"{entry.type} n = {entry.code}; n > 0u; n--"
         a, b = (Let(f"const {self.slot_type}", name, f"v[{entry.code}]") for name in "ab")
         row: list[Statement] = [
-            Block("for", counted, [a, self.add(loop, "a", None, weight)] if weight else [])
+            Scope("for", counted, [a, self.add(loop, "a", None, weight)] if weight else [])
         ]
         if products := self.products(loop):
             own = weight if any(term.weight != 1 for term in products) else None
-            row.append(Block("for", counted, [a, b, self.add(loop, "a", "b", own)]))
+            row.append(Scope("for", counted, [a, b, self.add(loop, "a", "b", own)]))
         return row
 
-    def terms(self, place: int) -> Sequence[Term | Product]:
-        node = self.program.nodes[place]
+    def terms(self, node_id: int) -> Sequence[Term | Product]:
+        node = self.program.nodes[node_id]
         assert isinstance(node, Sum | Accumulate)
         return node.terms
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mcugen.emit.code import Block, Body, Let, Set, Statement, repeat
+from mcugen.emit.code import FunctionBody, Let, Scope, Set, Statement, repeat
 from mcugen.emit.fixed import FixedCode, limits
 from mcugen.emit.looped_input import read_any
 from mcugen.emit.loops import Loops, in_order
@@ -18,15 +18,15 @@ from mcugen.targets.value import Value
 _MOST_UNROLLED_READS = (
     128  # beside a wide core's tiles, a loop over the inputs would take a third of the time
 )
-_CUT = 8  # bits, where weights or sums are too wide for a tile
+_TRUNCATION = 8  # bits, where weights or sums are too wide for a tile
 _TERMS_A_READ = 8  # whose weights take as much flash as its code
 _FEW_SLOTS = 64  # so few may take the quickest type rather than the smallest
 
 
-def looped(design: FixedDesign, c: Primitives) -> Body:
+def looped(design: FixedDesign, c: Primitives) -> FunctionBody:
     loops = _FixedLoops(design, c)
     loops.run()
-    ranges = [design.proof.ranges[place] for place in design.program.outputs]
+    ranges = [design.proof.ranges[node_id] for node_id in design.program.outputs]
     loops.code.finish([Value(f"out[{k}]", each, loops.output_type) for k, each in enumerate(ranges)])
     return loops.body
 
@@ -40,15 +40,20 @@ class _FixedLoops(Loops):
         self.inputs = design.inputs
         self.clamps = [each for each in design.program.nodes if isinstance(each, Clamp)]
         self.slot = Value(
-            "", cover([0, *(end for place in self.plan.slots for end in self.proof.ranges[place])])
+            "", cover([0, *(end for node_id in self.plan.slots for end in self.proof.ranges[node_id])])
         )
-        self.output = Value("", self.hull([self.proof.ranges[place] for place in self.program.outputs]))
+        self.output = Value("", self.hull([self.proof.ranges[node_id] for node_id in self.program.outputs]))
         self.slot_type = self.slot.type if self.plan.size <= _FEW_SLOTS else self.slot.stored
         self.output_type = self.output.stored
         self.tiles = Tiles(c)
         fast = design.options.optimize == "speed" and not self.streamed
         loops = [work for work in self.plan.work if fast and isinstance(work, Loop)]
-        self.tiled = {loop: cut for loop in loops for cut in (_CUT, 0) if self.fits_tiles(loop, cut)}
+        self.tiled = {
+            loop: truncation
+            for loop in loops
+            for truncation in (_TRUNCATION, 0)
+            if self.fits_tiles(loop, truncation)
+        }
         if self.tiled:
             self.slot_type = INT16
         if self.tiled and not c.bytewise and self.program.term_count >= _TERMS_A_READ * self.plan.reads:
@@ -59,37 +64,41 @@ class _FixedLoops(Loops):
         """Always signed, as the planner expects."""
         return cover([-1, *(end for each in ranges for end in each)])
 
-    def accumulate(self, place: int) -> Accumulate:
-        operation = self.program.nodes[place]
+    def accumulate(self, node_id: int) -> Accumulate:
+        operation = self.program.nodes[node_id]
         assert isinstance(operation, Accumulate)
         return operation
 
     def reach(self, loop: Loop) -> Range:
         """Of its sums."""
-        return self.hull([self.proof.totals[place][0] for place in loop.rows])
+        return self.hull([self.proof.totals[node_id][0] for node_id in loop.rows])
 
     def operand(self, loop: Loop, code: str) -> Value:
         """Any value that a loop reads. A dense one may also read slots that it gives no weight."""
         slots = self.plan.slots
-        places = [place for place in slots if not loop.dense or slots[place] in loop.dense]
-        return Value(code, cover([0, *(end for p in places for end in self.proof.ranges[p])]), self.slot_type)
+        node_ids = [node_id for node_id in slots if not loop.dense or slots[node_id] in loop.dense]
+        return Value(
+            code, cover([0, *(end for p in node_ids for end in self.proof.ranges[p])]), self.slot_type
+        )
 
-    def fits_tiles(self, loop: Loop, cut: int) -> bool:
-        """With a cut, the low parts' sum must not wrap, and the shift must drop at least those bits."""
+    def fits_tiles(self, loop: Loop, truncation: int) -> bool:
+        """If truncated, the low parts' sum must not wrap, and the shift must drop at least those bits."""
         if len(loop.dense or ()) < self.tiles.tiling.shortest or not in_order(self.targets(loop)):
             return False
         sums, largest = list(map(self.accumulate, loop.rows)), 1 << self.operand(loop, "").bits
-        parts = [[parted(term.weight, cut) for term in each.terms] for each in sums]
+        parts = [[parted(term.weight, truncation) for term in each.terms] for each in sums]
         return (
             within(self.slot.range, INT16.range)
             and within(cover([0, *(upper for row in parts for upper, _ in row)]), INT16.range)
-            and within(shifted(self.reach(loop), cut), INT32.range)
-            and all(sum(lower for _, lower in row) * largest < INT32.range[1] - (1 << cut) for row in parts)
-            and all(each.shift >= cut for each in sums)
+            and within(shifted(self.reach(loop), truncation), INT32.range)
+            and all(
+                sum(lower for _, lower in row) * largest < INT32.range[1] - (1 << truncation) for row in parts
+            )
+            and all(each.shift >= truncation for each in sums)
         )
 
     def pieces(self, loop: Loop) -> list[Loop]:
-        return self.tiles.split(replace(loop, cut=self.tiled[loop])) if loop in self.tiled else [loop]
+        return self.tiles.split(replace(loop, truncation=self.tiled[loop])) if loop in self.tiled else [loop]
 
     def loop(self, loop: Loop, number: int) -> None:
         if not loop.height:
@@ -100,45 +109,47 @@ class _FixedLoops(Loops):
         row.append(self.store(self.end(loop, number, row), targets, index, targets[0]))
         weights, values = list(map(int, tables.weights)), self.operand(loop, "").range
         tile = [*self.tiles.begin(loop, f"weights{number}", weights, values), repeat("row", loop.height, row)]
-        self.body.statements.append(repeat("tile", count, tile) if count > 1 else Block("", "", tile))
+        self.body.statements.append(repeat("tile", count, tile) if count > 1 else Scope("", "", tile))
 
     def gather(self, loop: Loop, number: int, biases: Sequence[int]) -> list[Statement]:
-        """Make `sum` from a row's bias and its part of `sums`. With a cut, it is short of so many bits."""
-        if not loop.cut:
+        """Make `sum` from a row's bias and its part of `sums`. A truncation drops so many of its bits."""
+        if not loop.truncation:
             bias = self.stream(f"biases{number}", biases, "one bias for each sum")
             row, addends = [self.begin(loop, bias)], [Value("sums[row]", UINT32.range, UINT32)]
         else:
-            parts = [part % 2**32 for bias in biases for part in parted(bias, loop.cut)]
-            bias = self.stream(f"biases{number}", parts, f"each bias's upper bits, and its low {loop.cut}")
+            parts = [part % 2**32 for bias in biases for part in parted(bias, loop.truncation)]
+            bias = self.stream(
+                f"biases{number}", parts, f"each bias's upper bits, and its low {loop.truncation}"
+            )
             row = [
                 self.begin(loop, bias),
                 Let("const uint32_t", "low", f"{bias.to(UINT32)} + sums[(2u * row) + 1u]"),
             ]
-            low = self.c.narrow(Value("low", INT32.range, UINT32), loop.cut)
+            low = self.c.narrow(Value("low", INT32.range, UINT32), loop.truncation)
             addends = [Value("sums[2u * row]", UINT32.range, UINT32), low]
         return row + [Set("sum", each.to(self.total.has or UINT32), "+=") for each in addends]
 
-    def read(self, place: int) -> str:
-        return self.code.read(self.clamps[place]).to(self.slot_type)
+    def read(self, node_id: int) -> str:
+        return self.code.read(self.clamps[node_id]).to(self.slot_type)
 
     def read_any(self) -> tuple[list[Statement], str]:
         return read_any(self.c, self.inputs, self.clamps, self.slot_type)
 
-    def function(self, place: int, operand: str) -> str:
-        curve = self.program.nodes[place]
+    def function(self, node_id: int, operand: str) -> str:
+        curve = self.program.nodes[node_id]
         assert isinstance(curve, Lookup)
-        return self.code.curve(place, curve, Value(operand, self.slot.range, self.slot_type)).to(
+        return self.code.curve(node_id, curve, Value(operand, self.slot.range, self.slot_type)).to(
             self.slot_type
         )
 
-    def constants(self, place: int) -> tuple[int, list[int]]:
-        accumulate = self.accumulate(place)
+    def constants(self, node_id: int) -> tuple[int, list[int]]:
+        accumulate = self.accumulate(node_id)
         # Terms that cancel can need a bias that no type holds. The sum wraps, so only its remainder matters.
         half = 1 << SUM_BITS - 1
         return (accumulate.bias + half) % (2 * half) - half, [term.weight for term in accumulate.terms]
 
     def begin(self, loop: Loop, bias: Value) -> Statement:
-        declaration, self.total = self.c.begin("sum", shifted(self.reach(loop), loop.cut), bias)
+        declaration, self.total = self.c.begin("sum", shifted(self.reach(loop), loop.truncation), bias)
         return declaration
 
     def add(self, loop: Loop, a: str, b: str | None, weight: Value | None) -> Statement:
@@ -147,7 +158,7 @@ class _FixedLoops(Loops):
         return self.c.multiply_add(self.total, self.operand(loop, a), other)
 
     def end(self, loop: Loop, number: int, statements: list[Statement]) -> Value:
-        shifts = [self.accumulate(place).shift - loop.cut for place in loop.rows]
+        shifts = [self.accumulate(node_id).shift - loop.truncation for node_id in loop.rows]
         first = self.accumulate(loop.rows[0])
         if len(set(shifts)) == 1 and (first.low, first.high) == (0, None) and self.shifts_slowly():
             return self.rectified(shifts[0], statements)
@@ -172,5 +183,5 @@ class _FixedLoops(Loops):
         """A ReLU that tests the sum's sign first, so that only a positive one is shifted, and fewer bytes."""
         value = self.c.narrow(Value("sum", (0, self.total.range[1]), UINT32), shift)
         statements.append(Let(value.type, "value", "0u"))
-        statements.append(Block("if", "sum < 0x80000000u", [Set("value", value.to(value.type))]))
+        statements.append(Scope("if", "sum < 0x80000000u", [Set("value", value.to(value.type))]))
         return Value("value", value.range, value.type)

@@ -1,7 +1,7 @@
 """The float arithmetic of a looped header."""
 
 from mcugen.emit import floating
-from mcugen.emit.code import Body, Let, Set, Statement
+from mcugen.emit.code import FunctionBody, Let, Set, Statement
 from mcugen.emit.loops import Loops
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.schedule import Loop
@@ -13,8 +13,8 @@ from mcugen.targets.primitives import Dot
 from mcugen.targets.value import Value
 
 
-def looped(design: FloatDesign, c: Primitives) -> Body:
-    body = Body(results=[floating.named(f"out[{k}]") for k in range(len(design.program.outputs))])
+def looped(design: FloatDesign, c: Primitives) -> FunctionBody:
+    body = FunctionBody(results=[floating.named(f"out[{k}]") for k in range(len(design.program.outputs))])
     _FloatLoops(design, c, body).run()
     return body
 
@@ -23,13 +23,13 @@ class _FloatLoops(Loops):
     slot_type = output_type = FLOAT
     zero = "0.0f"
 
-    def __init__(self, design: FloatDesign, c: Primitives, body: Body) -> None:
+    def __init__(self, design: FloatDesign, c: Primitives, body: FunctionBody) -> None:
         super().__init__(design, c, body)
         self.inputs = design.inputs
         self.reads = [node for node in design.program.nodes if isinstance(node, Read)]
 
-    def read(self, place: int) -> str:
-        return floating.read(self.reads[place], self.inputs)
+    def read(self, node_id: int) -> str:
+        return floating.read(self.reads[node_id], self.inputs)
 
     def read_any(self) -> tuple[list[Statement], str]:
         indices, origins = [node.index for node in self.reads], [node.origin for node in self.reads]
@@ -43,13 +43,13 @@ class _FloatLoops(Loops):
         )
         return [], f"(x[{index}] - {self.c.entry(table, 'i')})"
 
-    def function(self, place: int, operand: str) -> str:
-        node = self.program.nodes[place]
+    def function(self, node_id: int, operand: str) -> str:
+        node = self.program.nodes[node_id]
         assert isinstance(node, Apply)
         return floating.apply(node, operand)
 
-    def constants(self, place: int) -> tuple[str, list[str]]:
-        node = self.program.nodes[place]
+    def constants(self, node_id: int) -> tuple[str, list[str]]:
+        node = self.program.nodes[node_id]
         assert isinstance(node, Sum)
         return ctext.single(node.bias), [ctext.single(term.weight) for term in node.terms]
 

@@ -40,26 +40,26 @@ _SYSTEM_HEADERS = frozenset(
 _CMAKE_TARGETS = ("all", "clean", "help", "install", "m")
 
 
-def contents(header: Header, kind: str, place: Path) -> dict[Path, str | bytes]:
-    """The files of the package at `place`, for `files.write_all`. Refuses if writing them would lose work."""
-    if place.suffix == ".h":
-        raise McugenError(f"With --as, -o names a folder or a .zip, such as {place.with_suffix('')}.")
+def contents(header: Header, kind: str, destination: Path) -> dict[Path, str | bytes]:
+    """The files of the package, for `files.write_all`. Refuses if writing them would lose work."""
+    if destination.suffix == ".h":
+        raise McugenError(f"With --as, -o names a folder or a .zip, such as {destination.with_suffix('')}.")
     _require_free_name(header.name, kind)
     members = {path: content.encode() for path, content in _rendered(header, kind).items()}
     members[_RECORD] = _record(members)
-    if place.suffix.lower() == ".zip":
-        if place.exists() and not (place.is_file() and _is_sealed(place.read_bytes())):
-            raise _in_the_way([place])
-        return {place: _archive(header.name, members)}
-    _require_replaceable(place, members)
-    return {place / path: content for path, content in members.items()}
+    if destination.suffix.lower() == ".zip":
+        if destination.exists() and not (destination.is_file() and _is_sealed(destination.read_bytes())):
+            raise _in_the_way([destination])
+        return {destination: _archive(header.name, members)}
+    _require_replaceable(destination, members)
+    return {destination / path: content for path, content in members.items()}
 
 
-def header_at(place: Path, name: str) -> str:
+def header_at(destination: Path, name: str) -> str:
     """The text of the header in an earlier package, which `contents` has found to be mcugen's own."""
-    if not place.is_file():
-        return contracts.as_text(_on_disk(place / "src" / f"{name}.h"))
-    with zipfile.ZipFile(place) as archive:
+    if not destination.is_file():
+        return contracts.as_text(_on_disk(destination / "src" / f"{name}.h"))
+    with zipfile.ZipFile(destination) as archive:
         headers = [archive.read(path) for path in archive.namelist() if path.endswith(".h")]
     return contracts.as_text(headers[0])
 
@@ -143,27 +143,28 @@ def _on_disk(path: Path) -> bytes:
     return path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
 
 
-def _require_replaceable(place: Path, members: Mapping[str, bytes]) -> None:
-    record = _on_disk(place / _RECORD)
+def _require_replaceable(destination: Path, members: Mapping[str, bytes]) -> None:
+    record = _on_disk(destination / _RECORD)
     written: dict[str, bytes] = {}
     if _is_sealed(record):
         lines = (line.partition(b"  ") for line in record.splitlines()[1:-1])
         written = {path.decode(errors="replace"): digest for digest, _, path in lines}
         written[_RECORD] = _digest(record)
-    folders = {place / folder for path in members for folder in Path(path).parents}
+    folders = {destination / folder for path in members for folder in Path(path).parents}
     blocked = sorted(folder for folder in folders if folder.exists() and not folder.is_dir())
     blocked += [
-        place / path
+        destination / path
         for path, content in members.items()
-        if (place / path).exists()
-        and _digest(_on_disk(place / path)) not in (written.get(path), _digest(content))
+        if (destination / path).exists()
+        and _digest(_on_disk(destination / path)) not in (written.get(path), _digest(content))
     ]
     if blocked:
         raise _in_the_way(blocked)
     # A header left under an earlier name would go on compiling, with the earlier model in it.
-    if stale := [path for path in written if path not in members and (place / path).exists()]:
+    if stale := [path for path in written if path not in members and (destination / path).exists()]:
         raise McugenError(
-            f"{place} holds a package of another name or kind, whose {', '.join(stale)} would be left stale. "
+            f"{destination} holds a package of another name or kind, "
+            f"whose {', '.join(stale)} would be left stale. "
             "Nothing was written. Delete that, or export to another place."
         )
 

@@ -53,10 +53,14 @@ def _parameter(name: str, like: Value) -> Value:
     return Value(name, full_range(8 * like.bytes, like.signed))
 
 
-def _signed_above(cut: int, value: Value) -> Value:
-    """With a range so wide that its sign is not in the part below a cut."""
+def _signed_above(truncation: int, value: Value) -> Value:
+    """With a range so wide that its sign is not in the part below a truncation."""
     low, high = value.range
-    return replace(value, range=(min(low, -1 - (1 << cut)), high)) if value.signed and cut else value
+    return (
+        replace(value, range=(min(low, -1 - (1 << truncation)), high))
+        if value.signed and truncation
+        else value
+    )
 
 
 def _holds(c_type: CType, *values: Value) -> bool:
@@ -143,7 +147,9 @@ class Primitives:
                 type=result.type,
                 source=source,
                 amount=amount,
-                twin=self._narrowed(_parameter("v", total), amount, _parameter("", result)).to(result.type),
+                portable=self._narrowed(_parameter("v", total), amount, _parameter("", result)).to(
+                    result.type
+                ),
                 tuned=tuned,
             )
             value = Value(f"{name}({total.code})", result.range, result.type)
@@ -200,27 +206,46 @@ class Primitives:
         return f"({c_type})0 - {literal}" if number < 0 else literal
 
     def multiply_add(
-        self, total: Value, a: Value, b: Value, subtract: bool = False, lift: int = 0, cut: int = 0
+        self,
+        total: Value,
+        a: Value,
+        b: Value,
+        subtract: bool = False,
+        left_shift: int = 0,
+        truncation: int = 0,
     ) -> Set:
-        """Add a * b * 2^lift to a sum. See Product for the cut. A lift of -8 needs a b of one byte."""
-        if cut and not all(target.has_multiplier for target in self.targets):
-            return self._in_two_parts(total, a, b, subtract, cut)
+        """Add a * b * 2^left_shift to a sum. Product explains truncation. A shift of -8 needs a byte b."""
+        if truncation and not all(target.has_multiplier for target in self.targets):
+            return self._in_two_parts(total, a, b, subtract, truncation)
         operator = "-" if subtract else "+"
         tuned = self.tuned(
-            MultiplyAdd(total, _signed_above(cut, a), _signed_above(cut, b), subtract, lift, cut)
+            MultiplyAdd(
+                total,
+                _signed_above(truncation, a),
+                _signed_above(truncation, b),
+                subtract,
+                left_shift,
+                truncation,
+            )
         )
         if not tuned:
-            product = self._product(total.modular, a, b, lift, cut)
+            product = self._product(total.modular, a, b, left_shift, truncation)
             return Set(
                 total.code,
                 product if total.has == total.modular else f"({total.has})({product})",
                 f"{operator}=",
             )
-        a, b = _signed_above(cut, a), _signed_above(cut, b)
+        a, b = _signed_above(truncation, a), _signed_above(truncation, b)
         x, y = _parameter("a", a), _parameter("b", b)
-        twin = f"({self._product(total.modular, x, y, lift, cut)})"
+        portable = f"({self._product(total.modular, x, y, left_shift, truncation)})"
         factor = f"k{8 * b.bytes}" if b.literal else _tag(b)
-        shape = f"_sh{'l' if lift > 0 else 'r'}{abs(lift)}" if lift else f"_cut{cut}" if cut else ""
+        shape = (
+            f"_sh{'l' if left_shift > 0 else 'r'}{abs(left_shift)}"
+            if left_shift
+            else f"_cut{truncation}"
+            if truncation
+            else ""
+        )
         name = self.helper(
             MultiplyAdd.kind,
             f"{'sub' if subtract else 'add'}{8 * total.bytes}_{_tag(a)}_{factor}{shape}",
@@ -229,43 +254,43 @@ class Primitives:
             b=y,
             literal=b.literal,
             operator=operator,
-            lift=lift,
-            cut=cut,
-            twin=twin if total.has == total.modular else f"({total.has}){twin}",
+            left_shift=left_shift,
+            truncation=truncation,
+            portable=portable if total.has == total.modular else f"({total.has}){portable}",
             tuned=tuned,
         )
         return Set(total.code, f"{name}({total.code}, {a.to(x.type)}, {b.to(y.type)})")
 
-    def _in_two_parts(self, total: Value, a: Value, b: Value, subtract: bool, cut: int) -> Set:
-        """A product with a cut, as the two plain products that it stands for."""
+    def _in_two_parts(self, total: Value, a: Value, b: Value, subtract: bool, truncation: int) -> Set:
+        """A product with a truncation, as the two plain products that it stands for."""
         name = total.code
-        for x, y in self._parts(a, b, cut):
+        for x, y in self._parts(a, b, truncation):
             step = self.multiply_add(total, x, y, subtract)
             done = step.value if step.operator == "=" else f"({total.code} {step.operator[0]} ({step.value}))"
             total = replace(total, code=done)
         return Set(name, done)
 
-    def _parts(self, a: Value, b: Value, cut: int) -> list[tuple[Value, Value]]:
-        mask = (1 << cut) - 1
-        upper = constant(b.range[0] >> cut) if b.literal else self.floor_shift(b, cut)
+    def _parts(self, a: Value, b: Value, truncation: int) -> list[tuple[Value, Value]]:
+        mask = (1 << truncation) - 1
+        upper = constant(b.range[0] >> truncation) if b.literal else self.floor_shift(b, truncation)
         lower = (
             constant(b.range[0] & mask) if b.literal else Value(f"({b.to(b.modular)} & {mask}u)", (0, mask))
         )
-        return [(a, upper), (self.floor_shift(a, cut), lower)]
+        return [(a, upper), (self.floor_shift(a, truncation), lower)]
 
-    def _product(self, modular: CType, a: Value, b: Value, lift: int, cut: int) -> str:
-        if cut:
-            return " + ".join(self._product(modular, *pair, 0, 0) for pair in self._parts(a, b, cut))
-        if b.literal and modular == UINT32 and lift >= 0:
-            return f"{a.to(modular)} * {(b.range[0] << lift) % 2**32}u"
+    def _product(self, modular: CType, a: Value, b: Value, left_shift: int, truncation: int) -> str:
+        if truncation:
+            return " + ".join(self._product(modular, *pair, 0, 0) for pair in self._parts(a, b, truncation))
+        if b.literal and modular == UINT32 and left_shift >= 0:
+            return f"{a.to(modular)} * {(b.range[0] << left_shift) % 2**32}u"
         product = Value("", cover([x * y for x in a.range for y in b.range]))
         exact = stdint(max(storage(product.bits), 32), product.signed)  # the narrowest that is exact
-        if (modular == UINT64 or lift < 0) and product.bits <= 64 and _holds(exact, a, b):
+        if (modular == UINT64 or left_shift < 0) and product.bits <= 64 and _holds(exact, a, b):
             product = Value(f"({a.to(exact)} * {b.to(exact)})", product.range, exact)
-            code = self.floor_shift(product, max(-lift, 0)).to(modular)
+            code = self.floor_shift(product, max(-left_shift, 0)).to(modular)
         else:
             code = f"{a.to(modular)} * {b.to(modular)}"
-        return f"({code} << {lift})" if lift > 0 else code
+        return f"({code} << {left_shift})" if left_shift > 0 else code
 
     def dot(self, count: int, values: str, weights: str) -> Set:
         """Add the products of the next floats at two pointers to `sum`. Both pointers move on."""

@@ -5,7 +5,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TypeVar
 
-from mcugen.emit import unsealed
 from mcugen.errors import McugenError
 from mcugen.ir.integers import within
 from mcugen.model.calibration import trim_shares
@@ -28,18 +27,17 @@ def check_replacement(path: Path, new: Contract, new_interface: bool) -> list[st
         contracts.read(text)
     except McugenError as error:
         raise McugenError(f"{path} was not replaced. {error} Move or delete it.") from error
-    if contracts.maker(text) != unsealed.RELEASE and contracts.is_edited(text):
+    if contracts.is_edited(text):
         raise McugenError(
-            f"{path} was edited after mcugen wrote it, and was not replaced. Move or delete it."
+            f"{path} was edited after mcugen wrote it, or is from 0.1.0, and was not replaced. "
+            "Move or delete it."
         )
     return check_interface(str(path), text, new, new_interface)
 
 
 def check_interface(place: str, text: str, new: Contract, new_interface: bool) -> list[str]:
     """How the interface differs from `text`'s. Refuses a change that leaves firmware compiling, and wrong."""
-    was_sealed = contracts.maker(text) != unsealed.RELEASE
-    old = contracts.read(text) if was_sealed else unsealed.interface_of(text, new)
-    if old is None:
+    if (old := contracts.read(text)) is None:
         return []
     silent = list(_silent_changes(old, new))
     if silent and not new_interface:
@@ -110,6 +108,11 @@ def _other_changes(old: Contract, new: Contract) -> Iterator[str]:
         return
     if old.name != new.name:
         yield f"Its names began with {old.name}, and now begin with {new.name}."
+    yield from _changed_lists(old, new)
+    yield from _changed_fields(old, new)
+
+
+def _changed_lists(old: Contract, new: Contract) -> Iterator[str]:
     for what, before, after in (
         ("inputs", _names(old.inputs), _names(new.inputs)),
         ("outputs", _names(old.outputs), _names(new.outputs)),
@@ -124,6 +127,9 @@ def _other_changes(old: Contract, new: Contract) -> Iterator[str]:
     if old.classes != new.classes:
         were, are = (listing(each.classes) or "none" for each in (old, new))
         yield f"The classes were {were}, and are now {are}."
+
+
+def _changed_fields(old: Contract, new: Contract) -> Iterator[str]:
     moved = [(was, now) for was, now in _pairs(old.inputs, new.inputs) if _range(was) != _range(now)]
     if moved:
         ranges = (f"{was.name} was {_range(was)}, and is now {_range(now)}" for was, now in moved)

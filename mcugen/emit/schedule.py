@@ -18,7 +18,7 @@ class Loop:
     rows: tuple[int, ...]
     dense: range | None
     height: int = 0  # of a tile of sums that are added up side by side, if they are
-    cut: int = 0  # a tile sums this many low bits of each weight apart from the rest
+    truncation: int = 0  # a tile sums this many low bits of each weight apart from the rest
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Schedule:
 def schedule(program: Program) -> Schedule:
     slots = _slots(program)
 
-    def kind(place: int) -> object:
-        node = program.nodes[place]
-        return (node.low, node.high) if isinstance(node, Sum | Accumulate) else place
+    def kind(node_id: int) -> object:
+        node = program.nodes[node_id]
+        return (node.low, node.high) if isinstance(node, Sum | Accumulate) else node_id
 
     work: list[Loop | int] = []
     reads = sum(isinstance(node, Read | Clamp) for node in program.nodes)
@@ -51,34 +51,36 @@ def _slots(program: Program) -> dict[int, int]:
         if len(program.users[right]) == 1 and isinstance(program.nodes[right], Sum | Accumulate)
     }
     shared = (
-        place for place in range(len(program.nodes)) if place not in inner and place not in program.outputs
+        node_id
+        for node_id in range(len(program.nodes))
+        if node_id not in inner and node_id not in program.outputs
     )
-    slots = {place: slot for slot, place in enumerate(shared)}
+    slots = {node_id: slot for slot, node_id in enumerate(shared)}
     first, taken = len(slots), set[int]()
-    for place, node in enumerate(program.nodes):
+    for node_id, node in enumerate(program.nodes):
         taken -= {slots[operand] for operand in node.operands if operand in inner}
-        if place in inner:
-            slots[place] = next(slot for slot in itertools.count(first) if slot not in taken)
-            taken.add(slots[place])
+        if node_id in inner:
+            slots[node_id] = next(slot for slot in itertools.count(first) if slot not in taken)
+            taken.add(slots[node_id])
     return slots
 
 
 def _loops(program: Program, run: list[int], slots: dict[int, int]) -> Iterator[Loop]:
     """Split a run into layers, unless it has products, which only the general loop can do anyway."""
-    sums = {place: node for place in run if isinstance(node := program.nodes[place], Sum | Accumulate)}
+    sums = {node_id: node for node_id in run if isinstance(node := program.nodes[node_id], Sum | Accumulate)}
     general = any(term.right is not None for node in sums.values() for term in node.terms)
     groups: list[list[int]] = [[]]
     terms = 0
-    for place, node in sums.items():
+    for node_id, node in sums.items():
         terms += len(node.terms)
         if groups[-1] and (terms > _MOST_TERMS or not (general or set(groups[-1]).isdisjoint(node.operands))):
             groups.append([])
             terms = len(node.terms)
-        groups[-1].append(place)
+        groups[-1].append(node_id)
     for rows in groups:
-        used = [slots[term.left] for place in rows for term in sums[place].terms]
+        used = [slots[term.left] for node_id in rows for term in sums[node_id].terms]
         span = range(min(used), max(used) + 1) if used and not general else None
-        computed = span and all(slots.get(place) not in span for place in rows)
+        computed = span and all(slots.get(node_id) not in span for node_id in rows)
         yield Loop(
             tuple(rows), span if span and computed and len(span) * len(rows) <= 2 * len(used) else None
         )

@@ -19,9 +19,9 @@ class Case:
 
 def _readings(design: Design) -> list[list[Fraction]]:
     """A typical reading, both ends of the ranges, and points between."""
-    places = range(len(design.inputs))
-    shares = [[Fraction(end) for _ in places] for end in (0, 1)]
-    shares += [[Fraction((3 * j + k) % 7, 7) + Fraction(1, 13) for j in places] for k in (1, 4)]
+    positions = range(len(design.inputs))
+    shares = [[Fraction(end) for _ in positions] for end in (0, 1)]
+    shares += [[Fraction((3 * j + k) % 7, 7) + Fraction(1, 13) for j in positions] for k in (1, 4)]
     between = [
         [
             field.low + (field.high - field.low) * share

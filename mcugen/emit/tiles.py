@@ -14,7 +14,7 @@ _ANY_CORE = Tiling((8, 7, 6, 5, 4, 3, 2), shortest=9)  # its compiler can keep f
 
 
 class Tiles:
-    """For values that fit int16_t. So must the weights, and the sums int32_t, but for the loop's cut."""
+    """For values and weights that fit int16_t, and sums that fit int32_t after the loop's truncation."""
 
     def __init__(self, c: Primitives) -> None:
         self.c = c
@@ -24,23 +24,27 @@ class Tiles:
 
     def split(self, loop: Loop) -> list[Loop]:
         """Into a loop over the tallest tiles, a lower tile, and any row that is then left."""
-        pieces, rows, parts = [], loop.rows, 2 if loop.cut else 1
+        pieces, rows, parts = [], loop.rows, 2 if loop.truncation else 1
         for height in (each // parts for each in self.tiling.heights if each % parts == 0):
             if count := len(rows) // height * height:
                 pieces.append(replace(loop, rows=rows[:count], height=height))
                 rows = rows[count:]
-        return [*pieces, replace(loop, rows=rows, cut=0)] if rows else pieces
+        return [*pieces, replace(loop, rows=rows, truncation=0)] if rows else pieces
 
     def begin(self, loop: Loop, name: str, weights: Sequence[int], values: Range) -> list[Statement]:
         """What puts tile number `tile` in `sums`, given the weights sum by sum and the values' range."""
         assert loop.dense
         count, width, tiles = len(loop.dense), self.tiling.width, len(loop.rows) // loop.height
         rows = [weights[start : start + count] for start in range(0, len(weights), count)]
-        if loop.cut:
-            rows = [part for row in rows for part in zip(*(parted(w, loop.cut) for w in row), strict=True)]
+        if loop.truncation:
+            rows = [
+                part for row in rows for part in zip(*(parted(w, loop.truncation) for w in row), strict=True)
+            ]
         height = len(rows) // tiles
         each = f"{height} sums' weights for each {'pair of values' if width == 2 else 'value'}"
-        each += f". Each sum is two: by its weights' upper bits, and by their low {loop.cut}" * bool(loop.cut)
+        each += f". Each sum is two: by its weights' upper bits, and by their low {loop.truncation}" * bool(
+            loop.truncation
+        )
         entries = _interleaved(rows, height, width)
         weight = Value("", cover([-1, *entries]))
         table = self.c.table(name, entries, f"the weights, tile by tile: {each}", weight.stored, aligned=True)
@@ -67,9 +71,9 @@ class Tiles:
         return c.helper(Tile.kind, name, tile=tile, steps=steps, tuned=c.tuned(tile), NAME=c.prefix.upper())
 
 
-def parted(number: int, cut: int) -> tuple[int, int]:
-    """Its upper bits, and its `cut` low ones."""
-    return divmod(number, 1 << cut)
+def parted(number: int, truncation: int) -> tuple[int, int]:
+    """Its upper bits, and its `truncation` low ones."""
+    return divmod(number, 1 << truncation)
 
 
 def _interleaved(rows: Sequence[Sequence[int]], height: int, width: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""The model as it was trained, for a header to hold beside the constants that were folded from it."""
+"""The model as it was trained, for a header to hold beside the constants that were precomputed from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mcugen.check.trees import keys_of
-from mcugen.emit.code import Body, Let, Set, let, repeat
+from mcugen.emit.code import FunctionBody, Let, Set, let, repeat
 from mcugen.emit.looped_input import read_any
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.tree_loops import looped
@@ -16,7 +16,11 @@ from mcugen.targets.value import Value
 
 
 def fixed_sums(
-    design: FixedDesign, forest: IntegerForest, read: Callable[[Clamp], Value], c: Primitives, body: Body
+    design: FixedDesign,
+    forest: IntegerForest,
+    read: Callable[[Clamp], Value],
+    c: Primitives,
+    body: FunctionBody,
 ) -> list[Value]:
     """Check every input's range and walk the trees."""
     clamps = [each for each in design.program.nodes if isinstance(each, Clamp)]
@@ -37,7 +41,7 @@ def fixed_sums(
     return nested(forest, keys, c, body.statements)
 
 
-def float_sums(design: FloatDesign, forest: IntegerForest, c: Primitives, body: Body) -> list[Value]:
+def float_sums(design: FloatDesign, forest: IntegerForest, c: Primitives, body: FunctionBody) -> list[Value]:
     def rank(index: str) -> Value:
         return Value(f"{c.prefix}_rank(&x[{index}])", FLOAT_KEYS, INT32)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from mcugen.emit.code import Block, Let, Set, Statement, let, repeat
+from mcugen.emit.code import Let, Scope, Set, Statement, let, repeat
 from mcugen.emit.primitives import Primitives
 from mcugen.ir.integers import cover
-from mcugen.ir.tree_tables import Column, tables_of
+from mcugen.ir.tree_tables import PackedTable, tables_of
 from mcugen.ir.trees import IntegerForest
 from mcugen.targets.value import Value, constant
 
@@ -44,7 +44,7 @@ class _Loop:
             Let(self.index_type, "split", "root"),
             Let(self.index_type, "leaf", f"root + ({self.index_type})tree", "the branch's first leaf"),
             Set("root", "below", "+="),
-            Block("while", "below > 0u", self.step_down(Value("below", size.range, size.type))),
+            Scope("while", "below > 0u", self.step_down(Value("below", size.range, size.type))),
             *self.add_leaf(),
         ]
         return [
@@ -65,11 +65,13 @@ class _Loop:
         go_left = [Set("below", "left")]
         test = f"key > {fields['threshold'].to(key.type)}"
         if self.tables.full:
-            return [*statements, Block("if", test, go_right), *go_left, Set("split", "1u", "+=")]
+            return [*statements, Scope("if", test, go_right), *go_left, Set("split", "1u", "+=")]
         go_right.append(Set("below", f"({below.type})({below.to(self.index_type)} - {passed} - 1u)"))
-        return [*statements, Block("if", test, go_right, go_left), Set("split", "1u", "+=")]
+        return [*statements, Scope("if", test, go_right, go_left), Set("split", "1u", "+=")]
 
-    def fields(self, columns: Sequence[Column], index: str, statements: list[Statement]) -> dict[str, Value]:
+    def fields(
+        self, columns: Sequence[PackedTable], index: str, statements: list[Statement]
+    ) -> dict[str, Value]:
         """Read the tables' entries at the variable `index`, and unpack them."""
         fields = dict.fromkeys(_MEANINGS, constant(0))
         for number, column in enumerate(columns, 1):
@@ -107,14 +109,14 @@ class _Loop:
         return [
             Let(self.index_type, "part", "leaf"),
             Let("bool", "more", "true"),
-            Block("while", "more", each),
+            Scope("while", "more", each),
         ]
 
-    def entry(self, column: Column, name: str, note: str, index: str) -> Value:
+    def entry(self, column: PackedTable, name: str, note: str, index: str) -> Value:
         table = self.c.table(name, column.entries, note)
         return Value(self.c.entry(table, index), cover(column.entries), table.type)
 
-    def per_tree(self, column: Column | int, name: str, note: str) -> Value:
+    def per_tree(self, column: PackedTable | int, name: str, note: str) -> Value:
         return constant(column) if isinstance(column, int) else self.entry(column, name, note, "tree")
 
 
@@ -122,7 +124,7 @@ def _after(first: str, index: str) -> str:
     return index if first == "0u" else f"{first} + {index}"
 
 
-def _layout(column: Column, thing: str) -> str:
+def _layout(column: PackedTable, thing: str) -> str:
     if len(column.fields) == 1:
         return f"for each {thing}, {_MEANINGS[column.fields[0].field]}"
     parts = (f"{_MEANINGS[each.field]} ({each.width}-bit)" for each in column.fields)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mcugen.check.trees import Keys
 from mcugen.check.votes import unsettled
-from mcugen.emit.code import Block, Set, Statement
+from mcugen.emit.code import Scope, Set, Statement
 from mcugen.emit.primitives import Primitives
 from mcugen.ir.integers import bits
 from mcugen.ir.trees import Branch, IntegerForest, Split
@@ -47,12 +47,12 @@ def nested(
         key, (left, right) = keys[branch.input], (walk(side, sums) for side in (branch.left, branch.right))
         operator, first, second = ("<=", left, right) if left else (">", right, left)
         test, meaning = key.test(operator, branch.threshold), key.meaning(operator, branch.threshold)
-        return [Block("if", test, first, second, meaning)]
+        return [Scope("if", test, first, second, meaning)]
 
     for number, tree in enumerate(forest.trees):
         if number in forest.stops and (test := _still_open(forest, number, list(map(c.narrow, totals)))):
             rest: list[Statement] = []
-            statements.append(Block("if", test, rest, note="else the trees to come cannot change the class"))
+            statements.append(Scope("if", test, rest, note="else the trees to come cannot change the class"))
             statements = rest
         if number:
             statements.append(c.fence())

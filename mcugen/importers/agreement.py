@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcugen.importers.source import Agreement, Answers
+from mcugen.importers.source import Agreement, LibraryAnswers
 from mcugen.model import Model
 from mcugen.support.arrays import Floats
 
@@ -28,16 +28,16 @@ class Comparison:
         return float(self.gaps.max(initial=0))
 
 
-def ask(library: Callable[[Floats], Answers], x: Floats) -> Answers:
+def ask(library: Callable[[Floats], LibraryAnswers], x: Floats) -> LibraryAnswers:
     """A library's answers, a block of rows at a time. It gets copies, since some write in place."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         blocks = [library(x[start : start + _BLOCK_ROWS].copy()) for start in range(0, len(x), _BLOCK_ROWS)]
     kinds = zip(*blocks, strict=True)
-    return Answers._make(None if kind[0] is None else np.concatenate(kind) for kind in kinds)
+    return LibraryAnswers._make(None if kind[0] is None else np.concatenate(kind) for kind in kinds)
 
 
-def compare(model: Model, x: Floats, theirs: Answers, agreement: Agreement) -> Iterator[Comparison]:
+def compare(model: Model, x: Floats, theirs: LibraryAnswers, agreement: Agreement) -> Iterator[Comparison]:
     scores = model.scores(x)
     values = None if theirs.values is None else theirs.values.reshape(len(x), -1)
     if not model.classes:

@@ -13,12 +13,12 @@ from mcugen.errors import McugenError
 from mcugen.importers import bodies
 from mcugen.importers.agreement import ask, compare
 from mcugen.importers.columns import Readings, read_readings, target_names
-from mcugen.importers.estimators import usual_gap
 from mcugen.importers.options import ImportOptions
 from mcugen.importers.scoring import with_errors
 from mcugen.importers.source import VALUE, Source, explained
 from mcugen.model import FORMAT, Body, Classes, Input, Model, Output, Trees, formula
 from mcugen.model.inverse import inverse
+from mcugen.model.metrics import usual_gap
 from mcugen.support.terminal import listing
 
 _CHECKED_ROWS = 50_000

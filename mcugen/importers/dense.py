@@ -2,7 +2,7 @@
 
 A network is followed one operation at a time. Between two activations every operation is affine, so each
 tensor is held as a matrix of weights over the last layer of neurons. Scalers and batch normalisation thereby
-fold into the next layer.
+merge into the next layer.
 """
 
 import math
@@ -17,7 +17,7 @@ from mcugen import limits
 from mcugen.errors import McugenError, suggestion
 from mcugen.importers import bodies
 from mcugen.importers.options import ImportOptions
-from mcugen.importers.source import Agreement, Answers, Source, both_classes, numbered, placeholder
+from mcugen.importers.source import Agreement, LibraryAnswers, Source, both_classes, numbered, placeholder
 from mcugen.model import Layer, Layers
 from mcugen.model.layers import Activation, layer, unscaled
 from mcugen.support.arrays import Floats
@@ -64,9 +64,9 @@ class Tensor:
         theta[:, 0] += self._for_each(offsets)
         return self._with(theta)
 
-    def taken(self, places: ArrayLike) -> "Tensor":
-        limits.check(np.size(places), limits.LAYER_SIZE, "neurons in a layer")
-        return self._with(self.theta[np.ravel(places)])
+    def taken(self, positions: ArrayLike) -> "Tensor":
+        limits.check(np.size(positions), limits.LAYER_SIZE, "neurons in a layer")
+        return self._with(self.theta[np.ravel(positions)])
 
     def activated(self, activation: Activation) -> "Tensor":
         limits.check(len(self.hidden) + 2, limits.LAYERS, "layers")
@@ -98,7 +98,7 @@ class Tensor:
         return np.broadcast_to(flat, self.width)
 
 
-Value = Tensor | np.ndarray
+Operand = Tensor | np.ndarray
 """What an operation reads: values that depend on the inputs, or constants."""
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -120,7 +120,7 @@ def varying(value: object) -> Tensor:
     return value
 
 
-def activating(name: str) -> Callable[[Any, Value], Tensor]:
+def activating(name: str) -> Callable[[Any, Operand], Tensor]:
     """An activation as an operation of a network's file. It has no use for the operation's settings."""
     return lambda _, value: ACTIVATIONS[name](varying(value))
 
@@ -152,7 +152,7 @@ def joined(parts: Sequence[Tensor]) -> Tensor:
     )
 
 
-def add(left: Value, right: Value) -> Value:
+def add(left: Operand, right: Operand) -> Operand:
     if isinstance(left, Tensor) and isinstance(right, Tensor):
         return joined([left, right]).weighted(np.hstack([np.eye(left.width)] * 2))
     if isinstance(left, Tensor):
@@ -160,17 +160,17 @@ def add(left: Value, right: Value) -> Value:
     return right.shifted(left) if isinstance(right, Tensor) else np.ravel(left) + np.ravel(right)
 
 
-def multiply(left: Value, right: Value) -> Value:
+def multiply(left: Operand, right: Operand) -> Operand:
     if isinstance(left, Tensor):
         return left.scaled(constant(right))
     return right.scaled(left) if isinstance(right, Tensor) else np.ravel(left) * np.ravel(right)
 
 
-def subtract(left: Value, right: Value) -> Value:
+def subtract(left: Operand, right: Operand) -> Operand:
     return add(left, multiply(right, np.array(-1.0)))
 
 
-def divide(left: Value, right: Value) -> Value:
+def divide(left: Operand, right: Operand) -> Operand:
     return multiply(left, 1 / constant(right).astype(np.float64))
 
 
@@ -193,13 +193,13 @@ def network_source(
     last = logit if classifier and logit else output
     body = _body(last)
 
-    def answers(x: Floats) -> Answers:
+    def answers(x: Floats) -> LibraryAnswers:
         assert run is not None
         values = run(x).reshape(len(x), -1).astype(np.float64)
         if last is logit or output.head:
             shares = both_classes(np.exp(values) if output.head == "log_softmax" else values)
-            return Answers(classes=shares.argmax(axis=1), probabilities=shares)
-        return Answers(values=values)
+            return LibraryAnswers(classes=shares.argmax(axis=1), probabilities=shares)
+        return LibraryAnswers(values=values)
 
     source = Source(
         library=library,

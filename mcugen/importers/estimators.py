@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from mcugen.errors import McugenError
-from mcugen.importers.source import Probability
 from mcugen.model import Layer
 from mcugen.model.layers import Activation, layer
-from mcugen.support.arrays import Floats
+from mcugen.model.records import Probability
 
 _ANSWERING = {"predict", "predict_proba", "decision_function", "_decision_function", "transform"}
 
@@ -58,15 +57,6 @@ def layers_of(estimator: Any) -> tuple[Layer, ...]:
 def _layer(weights: Any, intercepts: Any, activation: Activation) -> Layer:
     rows = np.atleast_2d(np.asarray(weights, dtype=np.float64))
     return layer(np.column_stack([np.broadcast_to(intercepts, len(rows)), rows]), activation)
-
-
-def usual_gap(scores: Floats) -> float:
-    """What all but a thousandth of the rows have between their two best scores."""
-    best = np.sort(scores, axis=1)[:, -2:]
-    gaps = best[:, 1] - best[:, 0]
-    # No margin, however small, decides a tie: not even one that float64 broke, as with 1/3 + 2/3 against 1.
-    gaps = np.sort(gaps[gaps > 1e-12 * abs(best[:, 1])])
-    return float(gaps[len(gaps) // 1000]) if len(gaps) else 0.0
 
 
 def probability_of(estimator: Any) -> Probability:

@@ -12,19 +12,19 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from mcugen.errors import McugenError
 from mcugen.importers.source import VALUE
 from mcugen.model import formula
-from mcugen.model.formula import Call, Formula, Number, Operation
+from mcugen.model.formula import Binary, Call, Formula, Number
 
 _UFUNCS: dict[np.ufunc, Callable[..., Formula]] = {
     **{ufunc: partial(Call, name) for name, ufunc in formula.FUNCTIONS.items()},
-    **{ufunc: partial(Operation, sign) for sign, ufunc in formula.OPERATORS.items()},
-    np.log1p: lambda x: Call("log", Operation("+", x, Number(1.0))),
-    np.log10: lambda x: Operation("/", Call("log", x), Number(math.log(10))),
-    np.log2: lambda x: Operation("/", Call("log", x), Number(math.log(2))),
-    np.expm1: lambda x: Operation("-", Call("exp", x), Number(1.0)),
-    np.exp2: lambda x: Operation("^", Number(2.0), x),
-    np.square: lambda x: Operation("^", x, Number(2.0)),
-    np.reciprocal: lambda x: Operation("/", Number(1.0), x),
-    np.negative: lambda x: Operation("*", Number(-1.0), x),
+    **{ufunc: partial(Binary, sign) for sign, ufunc in formula.OPERATORS.items()},
+    np.log1p: lambda x: Call("log", Binary("+", x, Number(1.0))),
+    np.log10: lambda x: Binary("/", Call("log", x), Number(math.log(10))),
+    np.log2: lambda x: Binary("/", Call("log", x), Number(math.log(2))),
+    np.expm1: lambda x: Binary("-", Call("exp", x), Number(1.0)),
+    np.exp2: lambda x: Binary("^", Number(2.0), x),
+    np.square: lambda x: Binary("^", x, Number(2.0)),
+    np.reciprocal: lambda x: Binary("/", Number(1.0), x),
+    np.negative: lambda x: Binary("*", Number(-1.0), x),
 }
 
 
@@ -60,8 +60,8 @@ def rises(tree: Formula) -> bool:
     match tree:
         case Call("log" | "exp" | "sqrt", part):
             return rises(part)
-        case Operation("+" | "-", part, Number()) | Operation("+", Number(), part):
+        case Binary("+" | "-", part, Number()) | Binary("+", Number(), part):
             return rises(part)
-        case Operation("*" | "/", part, Number(factor)) | Operation("*", Number(factor), part):
+        case Binary("*" | "/", part, Number(factor)) | Binary("*", Number(factor), part):
             return factor > 0 and rises(part)
     return tree == VALUE

@@ -11,7 +11,7 @@ import numpy as np
 
 from mcugen.errors import McugenError, optional
 from mcugen.importers import bodies
-from mcugen.importers.source import Answers, Source, both_classes, numbered
+from mcugen.importers.source import LibraryAnswers, Source, both_classes, numbered
 from mcugen.model import Tree, Trees
 from mcugen.model.records import require
 from mcugen.model.trees import check_size
@@ -104,7 +104,7 @@ def _tree(fields: Fields, weight: float, first: int) -> Tree:
     return Tree.from_nodes(inputs, thresholds, left, right, values, first)
 
 
-def _answers(text: str, classifier: bool) -> Callable[[Floats], Answers]:
+def _answers(text: str, classifier: bool) -> Callable[[Floats], LibraryAnswers]:
     @cache
     def booster() -> Any:
         # With tree_sizes, LightGBM reads the trees in threads, where a wrong size ends the whole process.
@@ -112,8 +112,10 @@ def _answers(text: str, classifier: bool) -> Callable[[Floats], Answers]:
         lightgbm = optional("lightgbm", "lightgbm", "Checking LightGBM's answers")
         return lightgbm.Booster(model_str=f"{plain}\n{_END}\n\npandas_categorical:null\n")
 
-    def answers(x: Floats) -> Answers:
+    def answers(x: Floats) -> LibraryAnswers:
         given = booster().predict(x)
-        return Answers(probabilities=both_classes(given)) if classifier else Answers(values=given)
+        return (
+            LibraryAnswers(probabilities=both_classes(given)) if classifier else LibraryAnswers(values=given)
+        )
 
     return answers

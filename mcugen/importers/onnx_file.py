@@ -13,9 +13,9 @@ import numpy as np
 from mcugen import limits
 from mcugen.errors import McugenError, optional
 from mcugen.importers import dense
-from mcugen.importers.dense import Tensor, UnsupportedError, Value, constant, varying
+from mcugen.importers.dense import Operand, Tensor, UnsupportedError, constant, varying
 from mcugen.importers.options import ImportOptions
-from mcugen.importers.source import Answers, Source, label_of, numbered
+from mcugen.importers.source import LibraryAnswers, Source, label_of, numbered
 from mcugen.support.arrays import Floats
 from mcugen.support.terminal import listing
 
@@ -104,8 +104,8 @@ def _input_tensors(inputs: list[Any]) -> dict[str, Tensor]:
     if min(widths, default=0) < 1:
         raise McugenError("This network does not say how many inputs it takes. Export it with a fixed width.")
     whole = Tensor.inputs(sum(widths))
-    places = np.split(np.arange(whole.width), np.cumsum(widths)[:-1])
-    return {each.name: whole.taken(part) for each, part in zip(inputs, places, strict=True)}
+    positions = np.split(np.arange(whole.width), np.cumsum(widths)[:-1])
+    return {each.name: whole.taken(part) for each, part in zip(inputs, positions, strict=True)}
 
 
 def _follow(onnx: ModuleType, graph: Any, known: dict[str, Any]) -> dict[str, Any]:
@@ -152,9 +152,9 @@ def _classifier(outputs: dict[str, Any], options: ImportOptions, run: Callable[[
     shares = next((name for name, value in tensors.items() if dense.gives_probabilities(value)), None)
     source = dense.network_source(tensors.get(shares or "", best.scores), options, "", None, best.labels)
 
-    def answers(x: Floats) -> Answers:
+    def answers(x: Floats) -> LibraryAnswers:
         classes = np.array([best.labels.index(label_of(label)) for label in run(x, name).ravel()])
-        return Answers(classes=classes, probabilities=run(x, shares) if shares else None)
+        return LibraryAnswers(classes=classes, probabilities=run(x, shares) if shares else None)
 
     probability = source.probability if shares else None
     return replace(source, library="ONNX Runtime", answers=answers, probability=probability)
@@ -180,11 +180,11 @@ def _cast(attributes: Attributes, value: Any) -> Any:
     return value
 
 
-def _matmul(_: Attributes, left: Value, right: Value) -> Tensor:
+def _matmul(_: Attributes, left: Operand, right: Operand) -> Tensor:
     return varying(left).weighted(np.atleast_2d(constant(right).T))
 
 
-def _gemm(attributes: Attributes, left: Value, right: Value, biases: Value | None = None) -> Value:
+def _gemm(attributes: Attributes, left: Operand, right: Operand, biases: Operand | None = None) -> Operand:
     if attributes.get("transA"):
         raise UnsupportedError("it transposes its rows")
     weights = constant(right) if attributes.get("transB") else constant(right).T
@@ -192,7 +192,7 @@ def _gemm(attributes: Attributes, left: Value, right: Value, biases: Value | Non
     return sums if biases is None else dense.add(sums, attributes.get("beta", 1) * constant(biases))
 
 
-def _batch_normalization(attributes: Attributes, value: Value, *numbers: Value) -> Tensor:
+def _batch_normalization(attributes: Attributes, value: Operand, *numbers: Operand) -> Tensor:
     if attributes.get("training_mode"):
         raise UnsupportedError("it was exported in training mode. Call eval() first")
     gain, offset, mean, variance = (constant(each).astype(np.float64) for each in numbers)
@@ -200,13 +200,13 @@ def _batch_normalization(attributes: Attributes, value: Value, *numbers: Value) 
     return varying(value).shifted(-mean).scaled(gain).shifted(offset)
 
 
-def _dropout(_: Attributes, value: Value, ratio: Any = None, training: Any = None) -> Value:
+def _dropout(_: Attributes, value: Operand, ratio: Any = None, training: Any = None) -> Operand:
     if training is not None and constant(training):
         raise UnsupportedError("it was exported in training mode. Call eval() first")
     return value
 
 
-def _clip(attributes: Attributes, value: Value, low: Any = None, high: Any = None) -> Tensor:
+def _clip(attributes: Attributes, value: Operand, low: Any = None, high: Any = None) -> Tensor:
     low = attributes.get("min", -math.inf) if low is None else constant(low).item()
     high = attributes.get("max", math.inf) if high is None else constant(high).item()
     if not max(-low, high) < limits.HEADER_MAGNITUDE:
@@ -214,55 +214,55 @@ def _clip(attributes: Attributes, value: Value, low: Any = None, high: Any = Non
     return varying(value).clipped(low, high)
 
 
-def _concat(_: Attributes, *parts: Value) -> Value:
+def _concat(_: Attributes, *parts: Operand) -> Operand:
     if isinstance(parts[0], Tensor):
         return dense.joined([varying(part) for part in parts])
     limits.check(sum(constant(part).size for part in parts), limits.LAYER_SIZE, "constants to join")
     return np.concatenate([np.ravel(constant(part)) for part in parts])
 
 
-def _gather(_: Attributes, value: Value, places: Any) -> Any:
-    if isinstance(places, _Class):
-        return replace(places, labels=tuple(map(label_of, constant(value).ravel())))
+def _gather(_: Attributes, value: Operand, positions: Any) -> Any:
+    if isinstance(positions, _Class):
+        return replace(positions, labels=tuple(map(label_of, constant(value).ravel())))
     if isinstance(value, Tensor):
-        return value.taken(constant(places))
-    return np.ravel(constant(value))[constant(places)]
+        return value.taken(constant(positions))
+    return np.ravel(constant(value))[constant(positions)]
 
 
-def _argmax(_: Attributes, value: Value) -> _Class:
+def _argmax(_: Attributes, value: Operand) -> _Class:
     return _Class(varying(value), numbered(varying(value).width))
 
 
-def _scaler(attributes: Attributes, value: Value) -> Tensor:
+def _scaler(attributes: Attributes, value: Operand) -> Tensor:
     offsets = np.array(attributes.get("offset", 0.0))
     return varying(value).shifted(-offsets).scaled(attributes.get("scale", 1.0))
 
 
-def _imputer(attributes: Attributes, value: Value) -> Value:
+def _imputer(attributes: Attributes, value: Operand) -> Operand:
     if not math.isnan(attributes.get("replaced_value_float", 0.0)):
         raise UnsupportedError("it replaces a number, not NaN")
     return value
 
 
-def _normalizer(attributes: Attributes, value: Value) -> Value:
+def _normalizer(attributes: Attributes, value: Operand) -> Operand:
     """Probabilities are already held as shares of their sum."""
     if attributes.get("norm") != b"L1" or not dense.gives_probabilities(varying(value)):
         raise UnsupportedError("it divides each row by its length")
     return value
 
 
-def _linear(attributes: Attributes, value: Value) -> Tensor:
+def _linear(attributes: Attributes, value: Operand) -> Tensor:
     weights = np.reshape(attributes["coefficients"], (-1, varying(value).width))
     return varying(value).weighted(weights).shifted(attributes.get("intercepts", 0.0))
 
 
-def _linear_regressor(attributes: Attributes, value: Value) -> Tensor:
+def _linear_regressor(attributes: Attributes, value: Operand) -> Tensor:
     if (transform := attributes.get("post_transform", b"NONE")) != b"NONE":
         raise UnsupportedError(f"it ends in {transform.decode()}")
     return _linear(attributes, value)
 
 
-def _linear_classifier(attributes: Attributes, value: Value) -> tuple[_Class, Tensor]:
+def _linear_classifier(attributes: Attributes, value: Operand) -> tuple[_Class, Tensor]:
     scores = _linear(attributes, value)
     texts = [label.decode() for label in attributes.get("classlabels_strings", [])]
     best = _Class(scores, tuple(map(str, texts or attributes["classlabels_ints"])))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcugen.model import TASKS
-from mcugen.support.options import Options, as_given, one_of, option, several, text, texts
+from mcugen.support.options import Group, Options, as_given, choice, option, several, text, texts
 
 Names = str | tuple[str, ...] | None
 """Columns by name or position: several, or one text with commas."""
@@ -16,8 +16,29 @@ def _names(flag: str, value: Any) -> Names:
 
 @dataclass(frozen=True)
 class ImportOptions(Options):
-    targets: Names = option(_names)  # name the outputs, and are then no inputs
-    features: Names = option(_names)  # the inputs in the model's order, if it was fitted without names
-    classes: tuple[str, ...] = option(several(text), ())  # a classifier's labels, in the model's order
-    test: Any = option(as_given)  # data that the fit has not seen, or in Python a pair (X, y)
-    task: str | None = option(one_of(TASKS))  # for a network, whose file may not say
+    targets: Names = option(
+        _names,
+        "COL[,COL]",
+        "Names the outputs. Such a column of DATA is no input.",
+        Group.COMMON,
+        flag="--target",
+    )
+    features: Names = option(
+        _names,
+        "COL[,COL]",
+        "The input columns in the model's order, if it was fitted without their names.",
+        Group.COMMON,
+    )
+    classes: tuple[str, ...] = option(
+        several(text),
+        "LABEL[,LABEL]",
+        "A classifier's labels, in the model's order. Makes a network's outputs the classes' scores.",
+        Group.COMMON,
+        (),
+    )
+    task: str | None = choice(
+        TASKS, "For a network. By default, a softmax or a sigmoid classifies.", Group.COMMON
+    )
+    test: Any = option(
+        as_given, "DATA", "Rows that the fit has not seen, on which to measure its error.", Group.COMMON
+    )

@@ -10,30 +10,20 @@ from mcugen.data.labels import encode
 from mcugen.errors import McugenError
 from mcugen.importers.columns import Readings
 from mcugen.model import Model, Output
+from mcugen.model.score import Score, score
 from mcugen.support.arrays import Floats
 from mcugen.support.terminal import listing
 
 
 class _Outcomes(NamedTuple):
-    """One output on the rows that have its target: numbers, or indices of classes."""
+    """One output on the rows that have its target: a column of numbers, or of indices of classes."""
 
-    predicted: Floats
     actual: Floats
+    predicted: Floats
 
-    @property
-    def rmse(self) -> float:
-        return float(np.sqrt(np.mean((self.predicted - self.actual) ** 2)))
-
-    @property
-    def worst(self) -> float:
-        return float(np.abs(self.predicted - self.actual).max())
-
-    @property
-    def accuracy(self) -> float:
-        return float(np.mean(self.predicted == self.actual))
-
-    def guessing(self, answer: float) -> "_Outcomes":
-        return _Outcomes(np.full_like(self.actual, answer), self.actual)
+    def scores(self, guess: float, classes: int) -> tuple[Score, Score]:
+        """The model's, and that of always giving this answer."""
+        return score(*self, classes), score(self.actual, np.full_like(self.actual, guess), classes)
 
 
 def with_errors(model: Model, data: Readings, test: Readings | None, fitted: tuple[str, ...]) -> Model:
@@ -46,30 +36,31 @@ def with_errors(model: Model, data: Readings, test: Readings | None, fitted: tup
     if not model.classes:
         outputs = (_measured(each, own.get(each.name), tested.get(each.name)) for each in model.outputs)
         return replace(model, outputs=tuple(outputs))
-    classes = model.classes
+    classes, count = model.classes, len(model.classes.labels)
     for name, seen in own.items():
-        found, counts = np.unique(seen.actual, return_counts=True)
-        commonest = found[counts.argmax()]
-        classes = replace(
-            classes, accuracy=seen.accuracy, baseline_accuracy=seen.guessing(commonest).accuracy
-        )
+        values, counts = np.unique(seen.actual, return_counts=True)
+        found, guessed = seen.scores(commonest := values[counts.argmax()], count)
+        classes = replace(classes, accuracy=found.accuracy, baseline_accuracy=guessed.accuracy)
         if unseen := tested.get(name):
-            guessed = unseen.guessing(commonest).accuracy
-            classes = replace(classes, test_accuracy=unseen.accuracy, test_baseline_accuracy=guessed)
+            found, guessed = unseen.scores(commonest, count)
+            classes = replace(classes, test_accuracy=found.accuracy, test_baseline_accuracy=guessed.accuracy)
     return replace(model, classes=classes)
 
 
 def _measured(output: Output, seen: _Outcomes | None, unseen: _Outcomes | None) -> Output:
+    def figures(outcomes: _Outcomes, guess: float) -> list[float]:
+        found, guessed = outcomes.scores(guess, 0)
+        return [float(each[0]) for each in (found.rmse, found.worst, guessed.rmse)]
+
     if seen is None:
         return output
-    mean = float(seen.actual.mean())
-    baseline = seen.guessing(mean).rmse
-    r2 = 1 - (seen.rmse / baseline) ** 2 if baseline else None
-    output = replace(output, rmse=seen.rmse, r2=r2, worst=seen.worst, baseline_rmse=baseline)
+    rmse, worst, baseline = figures(seen, mean := float(seen.actual.mean()))
+    r2 = 1 - (rmse / baseline) ** 2 if baseline else None
+    output = replace(output, rmse=rmse, r2=r2, worst=worst, baseline_rmse=baseline)
     if unseen is None:
         return output
-    guessed = unseen.guessing(mean).rmse
-    return replace(output, test_rmse=unseen.rmse, test_worst=unseen.worst, test_baseline_rmse=guessed)
+    rmse, worst, baseline = figures(unseen, mean)
+    return replace(output, test_rmse=rmse, test_worst=worst, test_baseline_rmse=baseline)
 
 
 def _outcomes(model: Model, readings: Readings, fitted: tuple[str, ...]) -> dict[str, _Outcomes]:
@@ -86,7 +77,7 @@ def _outcomes(model: Model, readings: Readings, fitted: tuple[str, ...]) -> dict
             predicted, actual = scores[:, k], table.numbers([name])[:, 0]
         actual = actual[readings.rows]
         if (known := np.isfinite(actual)).any():
-            outcomes[name] = _Outcomes(predicted[known], actual[known])
+            outcomes[name] = _Outcomes(actual[known, None], predicted[known, None])
     return outcomes
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from mcugen.errors import McugenError, optional
 from mcugen.importers import bodies, estimators, functions, lightgbm_text, xgboost_json
 from mcugen.importers.estimators import is_a, library_of
-from mcugen.importers.sklearn_folding import fold_layers, fold_polyline, fold_trees, used_inputs
-from mcugen.importers.sklearn_steps import SCALERS, Column, Folding, flattened, scaling
+from mcugen.importers.sklearn_composition import fold_layers, fold_polyline, fold_trees, used_inputs
+from mcugen.importers.sklearn_steps import SCALER_STEPS, Composition, StepOutput, flattened, scaling
 from mcugen.importers.sklearn_trees import trees_of
-from mcugen.importers.source import VALUE, Answers, Gap, Source, explained, label_of
+from mcugen.importers.source import VALUE, Gap, LibraryAnswers, Source, explained, label_of
 from mcugen.model import Body, Trees, formula
 from mcugen.model.formula import Call, Formula
 from mcugen.model.layers import layer
@@ -50,22 +50,22 @@ def _source(estimator: Any) -> Source:
         return _BOOSTERS[library_of(estimator)](estimator)
     parts = _taken_apart(estimator)
     steps = (*parts.transformers, parts.predictor)
-    folding = Folding(_width(steps))
-    columns = folding.through(parts.transformers, folding.inputs)
-    used = used_inputs(folding, columns)
-    source = _predictor_source(parts.predictor, folding, columns)
+    composition = Composition(_width(steps))
+    columns = composition.through(parts.transformers, composition.inputs)
+    used = used_inputs(composition, columns)
+    source = _predictor_source(parts.predictor, composition, columns)
     names = _names(estimator, parts, source)
     source = replace(
         source,
         library=source.library if steps == (estimator,) else "scikit-learn",
         steps=tuple(type(step).__name__ for step in steps),
-        answers=_answers(estimator, parts, source, _widened(steps, names, len(folding.inputs), used)),
-        columns=len(folding.inputs),
+        answers=_answers(estimator, parts, source, _widened(steps, names, len(composition.inputs), used)),
+        columns=len(composition.inputs),
         names=names,
         used=used,
         gaps=tuple(
             gap._replace(input=used.index(gap.input))
-            for gap in (*folding.gaps, *source.gaps)
+            for gap in (*composition.gaps, *source.gaps)
             if gap.input in used
         ),
     )
@@ -127,7 +127,7 @@ def _names(estimator: Any, parts: _Parts, predictor: Source) -> tuple[str, ...]:
 # ---- the predictor ----
 
 
-def _predictor_source(predictor: Any, folding: Folding, columns: list[Column]) -> Source:
+def _predictor_source(predictor: Any, composition: Composition, columns: list[StepOutput]) -> Source:
     """The last step, with the steps before it folded in."""
     name = type(predictor).__name__
     if library_of(predictor) in _BOOSTERS:
@@ -137,9 +137,9 @@ def _predictor_source(predictor: Any, folding: Folding, columns: list[Column]) -
             raise McugenError(f"Cannot import {name} with the objective {predictor.objective}.")
         marker = float(getattr(predictor, "missing", math.nan))
         gaps = [Gap(each.rising.input, marker) for each in columns if each.rising and not math.isnan(marker)]
-        source = replace(source, body=fold_trees(source.body, folding, columns), gaps=tuple(gaps))
+        source = replace(source, body=fold_trees(source.body, composition, columns), gaps=tuple(gaps))
     else:
-        body, recentred = _body(predictor, folding, columns)
+        body, recentred = _body(predictor, composition, columns)
         source = Source(
             library="scikit-learn",
             steps=(name,),
@@ -159,19 +159,19 @@ def _predictor_source(predictor: Any, folding: Folding, columns: list[Column]) -
 
 
 def _body(
-    predictor: Any, folding: Folding, columns: list[Column]
+    predictor: Any, composition: Composition, columns: list[StepOutput]
 ) -> tuple[Body, Callable[[Floats], Body] | None]:
     """The body, and for layers the way to another that is centred on some rows."""
     if is_a(predictor, "IsotonicRegression"):
         x, y = (each.astype(np.float64) for each in (predictor.X_thresholds_, predictor.y_thresholds_))
-        return fold_polyline(x, y, folding, columns), None
+        return fold_polyline(x, y, composition, columns), None
     _require_supported(predictor)
     if is_a(predictor, *_TREES):
-        return fold_trees(trees_of(predictor), folding, columns), None
+        return fold_trees(trees_of(predictor), composition, columns), None
     layers = estimators.layers_of(predictor)
     if estimators.doubles_its_score(predictor):
         layers = (layer(2 * np.array(layers[0].theta)),)
-    return fold_layers(layers, folding, columns), lambda x: fold_layers(layers, folding, columns, x)
+    return fold_layers(layers, composition, columns), lambda x: fold_layers(layers, composition, columns, x)
 
 
 def _require_supported(predictor: Any) -> None:
@@ -211,7 +211,7 @@ def _with_target_steps(source: Source, steps: Sequence[Any]) -> Source:
             if step.inverse_func is not None:
                 undone = functions.traced(step.inverse_func, step.inv_kw_args)
                 source = replace(source, link=formula.substitute(undone, {VALUE.name: source.link or VALUE}))
-        elif is_a(step, *SCALERS) and source.link is None:
+        elif is_a(step, *SCALER_STEPS) and source.link is None:
             source = _unscaled(source, *map(np.array, scaling(step)))
         else:
             raise McugenError(
@@ -252,16 +252,16 @@ def _widened(
 
 def _answers(
     estimator: Any, parts: _Parts, source: Source, widen: Callable[[Floats], Any]
-) -> Callable[[Floats], Answers]:
+) -> Callable[[Floats], LibraryAnswers]:
     predictor = parts.predictor
     scored = library_of(predictor) == "sklearn" and hasattr(estimator, "decision_function")
     gain = 2 if estimators.doubles_its_score(predictor) else 1
 
-    def answers(x: Floats) -> Answers:
+    def answers(x: Floats) -> LibraryAnswers:
         predictions = np.asarray(estimator.predict(widen(x)))
         if not source.labels:
-            return Answers(values=predictions)
-        return Answers(
+            return LibraryAnswers(values=predictions)
+        return LibraryAnswers(
             values=gain * np.asarray(estimator.decision_function(widen(x))) if scored else None,
             classes=(predictions.reshape(-1, 1) == predictor.classes_).argmax(axis=1),
             probabilities=estimator.predict_proba(widen(x)) if source.probability else None,

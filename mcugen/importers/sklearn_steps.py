@@ -21,15 +21,15 @@ from mcugen.importers import functions
 from mcugen.importers.estimators import is_a, unsupported
 from mcugen.importers.source import VALUE, Gap, placeholder
 from mcugen.model import formula
-from mcugen.model.formula import Formula, Number, Operation
+from mcugen.model.formula import Binary, Formula, Number
 from mcugen.model.polynomial import Monomial, Polynomial, combine, multiply
 from mcugen.support.arrays import Floats
 
-SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
+SCALER_STEPS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 _PROJECTIONS = ("LinearDiscriminantAnalysis", "_PLS", "TruncatedSVD", "FastICA", "FactorAnalysis")
 _ONE: Polynomial = {(): Fraction(1)}
 
-Function = Callable[[Floats], Floats]
+Elementwise = Callable[[Floats], Floats]
 
 
 class Feature(NamedTuple):
@@ -42,14 +42,14 @@ class Rising(NamedTuple):
     """A column that never falls as one input rises, so that a threshold on it is one on that input."""
 
     input: int
-    value: Function  # of the input, rounded just as scikit-learn rounds it
+    value: Elementwise  # of the input, rounded just as scikit-learn rounds it
 
-    def then(self, function: Function) -> "Rising":
+    def then(self, function: Elementwise) -> "Rising":
         return Rising(self.input, lambda x: function(self.value(x)))
 
 
 @dataclass(frozen=True)
-class Column:
+class StepOutput:
     polynomial: Polynomial
     rising: Rising | None = None
 
@@ -63,43 +63,43 @@ def flattened(step: Any) -> list[Any]:
     return [inner for _, each in step.steps for inner in flattened(each)]
 
 
-class Folding:
+class Composition:
     """Follows columns through transformers, and gathers the features that they are made of."""
 
     def __init__(self, inputs: int) -> None:
         limits.check(inputs, limits.COLUMNS, "inputs")
         self.features = [Feature(placeholder(j)) for j in range(inputs)]
-        self.inputs = [Column(_variable(j), Rising(j, lambda x: x)) for j in range(inputs)]
+        self.inputs = [StepOutput(_variable(j), Rising(j, lambda x: x)) for j in range(inputs)]
         self.scalers: list[str] = []  # those that became a feature's mean and std
         self.gaps: list[Gap] = []
-        self.projected: list[Column] = []  # what PCA and its like read: inputs still, even with no weight
+        self.projected: list[StepOutput] = []  # what PCA and its like read: inputs still, even with no weight
 
-    def through(self, steps: Sequence[Any], columns: list[Column]) -> list[Column]:
+    def through(self, steps: Sequence[Any], columns: list[StepOutput]) -> list[StepOutput]:
         handlers = list(map(_handler, steps))  # so that an encoder is refused before its imputer meets text
         for step, handler in zip(steps, handlers, strict=True):
             columns = handler(self, step, columns)
         return columns
 
-    def formula_of(self, column: Column) -> Formula:
+    def formula_of(self, column: StepOutput) -> Formula:
         """A column over the inputs, with its coefficients rounded to float64."""
         limits.check(len(column.polynomial), limits.FORMULA_DEPTH, "terms inside a function")
         parts = []
         for term, weight in sorted(column.polynomial.items(), reverse=True):
             factors = [self._scaled_formula(j) for j in term]
             scale: list[Formula] = [] if weight == 1 and factors else [Number(float(weight))]
-            parts.append(reduce(lambda left, right: Operation("*", left, right), [*scale, *factors]))
-        return reduce(lambda left, right: Operation("+", left, right), parts or [Number(0.0)])
+            parts.append(reduce(lambda left, right: Binary("*", left, right), [*scale, *factors]))
+        return reduce(lambda left, right: Binary("+", left, right), parts or [Number(0.0)])
 
     def _scaled_formula(self, j: int) -> Formula:
         tree, mean, std = self.features[j]
-        tree = Operation("-", tree, Number(mean)) if mean else tree
-        return tree if std == 1 else Operation("/", tree, Number(std))
+        tree = Binary("-", tree, Number(mean)) if mean else tree
+        return tree if std == 1 else Binary("/", tree, Number(std))
 
     def _add(self, feature: Feature) -> Polynomial:
         self.features.append(feature)
         return _variable(len(self.features) - 1)
 
-    def _unscaled(self, column: Column) -> int | None:
+    def _unscaled(self, column: StepOutput) -> int | None:
         """The feature that a column is, if it is just one that no scaler has touched."""
         match list(column.polynomial.items()):
             case [((j,), 1)] if (self.features[j].mean, self.features[j].std) == (0, 1):
@@ -108,8 +108,8 @@ class Folding:
 
     # ---- one method for each kind of step ----
 
-    def scale(self, step: Any, columns: list[Column]) -> list[Column]:
-        """The first scaler stays, as its features' mean and std. Any later one is folded in."""
+    def scale(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
+        """The first scaler stays, as its features' mean and std. Any later one is merged in."""
         if getattr(step, "clip", False):
             raise McugenError(f"Cannot import {type(step).__name__}(clip=True). Fit it with clip=False.")
         offsets, divisors = scaling(step)
@@ -121,11 +121,11 @@ class Folding:
         else:
             polynomials = _divided([each.polynomial for each in columns], offsets, divisors)
         return [
-            Column(polynomial, column.rising and column.rising.then(_rounded_scaling(step, k)))
+            StepOutput(polynomial, column.rising and column.rising.then(_rounded_scaling(step, k)))
             for k, (polynomial, column) in enumerate(zip(polynomials, columns, strict=True))
         ]
 
-    def apply(self, step: Any, columns: list[Column]) -> list[Column]:
+    def apply(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
         if step.func is None:
             return columns
         tree = functions.traced(step.func, step.kw_args)
@@ -135,34 +135,34 @@ class Folding:
             feature = formula.substitute(tree, {VALUE.name: self.formula_of(column)})
             rising = column.rising.then(function) if column.rising and functions.rises(tree) else None
             if formula.columns(feature):
-                results.append(Column(self._add(Feature(feature)), rising))
+                results.append(StepOutput(self._add(Feature(feature)), rising))
             else:
-                results.append(Column({(): Fraction(float(formula.evaluate(feature, {})))}, rising))
+                results.append(StepOutput({(): Fraction(float(formula.evaluate(feature, {})))}, rising))
         return results
 
-    def expand(self, step: Any, columns: list[Column]) -> list[Column]:
-        return list(map(Column, _products(step, [each.polynomial for each in columns])))
+    def expand(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
+        return list(map(StepOutput, _products(step, [each.polynomial for each in columns])))
 
-    def rotate(self, step: Any, columns: list[Column]) -> list[Column]:
+    def rotate(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
         """PCA, as scikit-learn computes it, in the precision that it was fitted in."""
         self.projected += columns
         shifts = (step.mean_.reshape(1, -1) @ step.components_.T)[0]
         sizes = np.sqrt(step.explained_variance_) if step.whiten else np.ones_like(shifts)
         divisors = np.maximum(sizes, np.finfo(sizes.dtype).eps)
         rotated = sums([[0.0, *row] for row in step.components_.tolist()], columns, type(step).__name__)
-        return list(map(Column, _divided(rotated, shifts.tolist(), divisors.tolist())))
+        return list(map(StepOutput, _divided(rotated, shifts.tolist(), divisors.tolist())))
 
-    def project(self, step: Any, columns: list[Column]) -> list[Column]:
+    def project(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
         """Any other affine step shows its weights in what it makes of zero and of each unit vector."""
         self.projected += columns
         origin, *units = np.asarray(step.transform(np.eye(len(columns) + 1, len(columns), k=-1)))
         rows = np.column_stack([origin, (np.array(units) - origin).T])
-        return list(map(Column, sums(rows.tolist(), columns, type(step).__name__)))
+        return list(map(StepOutput, sums(rows.tolist(), columns, type(step).__name__)))
 
-    def select(self, step: Any, columns: list[Column]) -> list[Column]:
+    def select(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
         return [columns[k] for k in step.get_support(indices=True)]
 
-    def impute(self, step: Any, columns: list[Column]) -> list[Column]:
+    def impute(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
         """On complete readings, it only drops columns that were empty and adds indicators that are zero."""
         marker = float(step.missing_values) if isinstance(step.missing_values, Real) else math.nan
         fills = np.asarray(step.statistics_, dtype=np.float64).tolist()
@@ -177,35 +177,35 @@ class Folding:
                 self.gaps.append(Gap(column.rising.input, marker, fill if raw else None))
         kept = [each for each, fill in zip(columns, fills, strict=True) if not math.isnan(fill)]
         flagged = [columns[k] for k in step.indicator_.features_] if step.add_indicator else []
-        zeros = [Column({}, each.rising and each.rising.then(np.zeros_like)) for each in flagged]
+        zeros = [StepOutput({}, each.rising and each.rising.then(np.zeros_like)) for each in flagged]
         return [*(columns if step.keep_empty_features else kept), *zeros]
 
-    def split(self, step: Any, columns: list[Column]) -> list[Column]:
+    def split(self, step: Any, columns: list[StepOutput]) -> list[StepOutput]:
         """ColumnTransformer gives each part some of the columns, and FeatureUnion gives each part all."""
         if step.transformer_weights:
             raise McugenError(f"Cannot import {type(step).__name__} with transformer_weights.")
         if is_a(step, "FeatureUnion"):
             parts = [(part, columns) for _, part in step.transformer_list]
         else:
-            places = step._transformer_to_input_indices
-            parts = [(part, [columns[k] for k in places[name]]) for name, part, _ in step.transformers_]
+            positions = step._transformer_to_input_indices
+            parts = [(part, [columns[k] for k in positions[name]]) for name, part, _ in step.transformers_]
         kept = [(part, chosen) for part, chosen in parts if chosen and part != "drop"]
         return [column for part, chosen in kept for column in self.through(flattened(part), chosen)]
 
 
-_HANDLERS: dict[tuple[str, ...], Callable[[Folding, Any, list[Column]], list[Column]]] = {
-    SCALERS: Folding.scale,
-    ("FunctionTransformer",): Folding.apply,
-    ("PolynomialFeatures",): Folding.expand,
-    ("_BasePCA",): Folding.rotate,
-    _PROJECTIONS: Folding.project,
-    ("SelectorMixin",): Folding.select,
-    ("SimpleImputer",): Folding.impute,
-    ("ColumnTransformer", "FeatureUnion"): Folding.split,
+_HANDLERS: dict[tuple[str, ...], Callable[[Composition, Any, list[StepOutput]], list[StepOutput]]] = {
+    SCALER_STEPS: Composition.scale,
+    ("FunctionTransformer",): Composition.apply,
+    ("PolynomialFeatures",): Composition.expand,
+    ("_BasePCA",): Composition.rotate,
+    _PROJECTIONS: Composition.project,
+    ("SelectorMixin",): Composition.select,
+    ("SimpleImputer",): Composition.impute,
+    ("ColumnTransformer", "FeatureUnion"): Composition.split,
 }
 
 
-def _handler(step: Any) -> Callable[[Folding, Any, list[Column]], list[Column]]:
+def _handler(step: Any) -> Callable[[Composition, Any, list[StepOutput]], list[StepOutput]]:
     for kinds, handler in _HANDLERS.items():
         if is_a(step, *kinds):
             return handler
@@ -238,7 +238,7 @@ def scaling(step: Any) -> tuple[list[float], list[float]]:
     return (zeros + offsets).tolist(), (zeros + divisors).tolist()
 
 
-def _rounded_scaling(step: Any, k: int) -> Function:
+def _rounded_scaling(step: Any, k: int) -> Elementwise:
     """A scaler's own two operations on column k. On a tree's threshold, their last bit picks the leaf."""
 
     def scaled(x: Floats) -> Floats:
@@ -259,7 +259,7 @@ def _divided(polynomials: list[Polynomial], offsets: list[float], divisors: list
     ]
 
 
-def sums(rows: Sequence[Sequence[float]], columns: list[Column], name: str) -> list[Polynomial]:
+def sums(rows: Sequence[Sequence[float]], columns: list[StepOutput], name: str) -> list[Polynomial]:
     """One weighted sum of the columns for each row of weights, intercept first."""
     polynomials = [each.polynomial for each in columns]
     limits.check(len(rows) * sum(map(len, polynomials)), limits.IMPORT_PRODUCTS, f"products to expand {name}")

@@ -107,8 +107,8 @@ def _check_indices(value: Any, inputs: int, seen: set[int]) -> None:
 
 
 def _check_splits(split: Any, left: Any, right: Any, reads: Any, inputs: int) -> None:
-    places, children = np.flatnonzero(split), np.array([left[split], right[split]])
-    later = ((places < children) & (children < len(split))).all()
+    positions, children = np.flatnonzero(split), np.array([left[split], right[split]])
+    later = ((positions < children) & (children < len(split))).all()
     require(len(split) and later, "a tree's nodes do not form a tree")
     require(((reads[split] >= 0) & (reads[split] < inputs)).all(), "a split reads no input")
 

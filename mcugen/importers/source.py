@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mcugen.errors import McugenError
 from mcugen.model import Body
 from mcugen.model.formula import Column, Formula
+from mcugen.model.records import Probability
 from mcugen.support.arrays import Floats, Integers
 
-Probability = Literal["softmax", "ovr", "votes"] | None
 VALUE = Column("value")  # in a link, the body's value
 
 
-class Answers(NamedTuple):
+class LibraryAnswers(NamedTuple):
     """Those of a library's answers that it gives, with a row for each row of inputs."""
 
     values: Floats | None = None  # a regression's predictions, or a classifier's scores
@@ -49,7 +49,7 @@ class Source:
     library: str  # whose answers the model is held to
     steps: tuple[str, ...]  # for people; the last is the kind of model
     body: Body
-    answers: Callable[[Floats], Answers] | None  # None where there is no library to ask
+    answers: Callable[[Floats], LibraryAnswers] | None  # None where there is no library to ask
     columns: int  # how many it was fitted on
     names: tuple[str, ...] = ()  # theirs, if it knows them
     used: tuple[int, ...] | None = None  # those that are its inputs, if not all

@@ -9,7 +9,7 @@ import numpy as np
 from mcugen import limits
 from mcugen.errors import McugenError, optional
 from mcugen.importers import dense
-from mcugen.importers.dense import Tensor, UnsupportedError, Value, constant, varying
+from mcugen.importers.dense import Operand, Tensor, UnsupportedError, constant, varying
 from mcugen.importers.options import ImportOptions
 from mcugen.importers.source import Source
 from mcugen.support.arrays import Floats
@@ -35,7 +35,7 @@ def read_tflite(content: bytes, options: ImportOptions) -> Source:
     values[graph.Inputs(0)] = Tensor.inputs(dense.batch_and_width(shape)[1])
     for kind, operator in zip(kinds, operators, strict=True):
         try:
-            operands = [values[place] for place in operator.inputs if place >= 0]
+            operands = [values[position] for position in operator.inputs if position >= 0]
             result = _OPERATIONS[kind](operator.builtinOptions, *operands)
             values[operator.outputs[0]] = _fused(schema, operator.builtinOptions, result)
         except UnsupportedError as error:
@@ -52,10 +52,10 @@ def _kind(schema: ModuleType, operator: Any) -> str:
     return _name(schema.BuiltinOperator, max(operator.BuiltinCode(), operator.DeprecatedBuiltinCode()))
 
 
-def _constants(schema: ModuleType, model: Any, graph: Any) -> dict[int, Value]:
-    constants: dict[int, Value] = {}
-    for place in range(graph.TensorsLength()):
-        tensor = graph.Tensors(place)
+def _constants(schema: ModuleType, model: Any, graph: Any) -> dict[int, Operand]:
+    constants: dict[int, Operand] = {}
+    for position in range(graph.TensorsLength()):
+        tensor = graph.Tensors(position)
         kind, buffer = _name(schema.TensorType, tensor.Type()), model.Buffers(tensor.Buffer())
         if kind not in _TYPES:
             raise McugenError(
@@ -64,13 +64,13 @@ def _constants(schema: ModuleType, model: Any, graph: Any) -> dict[int, Value]:
             )
         if buffer.DataLength():
             numbers = buffer.DataAsNumpy().view(_TYPES[kind])
-            constants[place] = numbers.reshape(tensor.ShapeAsNumpy() if tensor.ShapeLength() else ())
+            constants[position] = numbers.reshape(tensor.ShapeAsNumpy() if tensor.ShapeLength() else ())
     numbers_in_all = sum(constant(each).size for each in constants.values())
     limits.check(numbers_in_all, limits.IMPORT_CONSTANTS, "numbers in a network's file")
     return constants
 
 
-def _fused(schema: ModuleType, settings: Any, result: Value) -> Value:
+def _fused(schema: ModuleType, settings: Any, result: Operand) -> Operand:
     """An operator may carry an activation of its own."""
     kind = _name(schema.ActivationFunctionType, getattr(settings, "fusedActivationFunction", 0))
     if kind != "NONE" and kind not in _OPERATIONS:
@@ -98,12 +98,12 @@ def _runner(content: bytes, shape: list[int]) -> Callable[[Floats], Floats]:
 # ---- the operations: each takes an operator's settings, and then its operands ----
 
 
-def _fully_connected(_: Any, value: Value, weights: Value, biases: Value | None = None) -> Tensor:
+def _fully_connected(_: Any, value: Operand, weights: Operand, biases: Operand | None = None) -> Tensor:
     sums = varying(value).weighted(constant(weights))
     return sums if biases is None else sums.shifted(constant(biases))
 
 
-_OPERATIONS: dict[str, Callable[..., Value]] = {
+_OPERATIONS: dict[str, Callable[..., Operand]] = {
     "FULLY_CONNECTED": _fully_connected,
     "ADD": lambda _, left, right: dense.add(left, right),
     "SUB": lambda _, left, right: dense.subtract(left, right),

@@ -13,7 +13,7 @@ import numpy as np
 from mcugen import limits
 from mcugen.errors import McugenError, optional
 from mcugen.importers import bodies
-from mcugen.importers.source import Agreement, Answers, Source, both_classes, numbered
+from mcugen.importers.source import Agreement, LibraryAnswers, Source, both_classes, numbered
 from mcugen.model import Tree, Trees
 from mcugen.model.records import require
 from mcugen.model.trees import check_size, float32_threshold
@@ -134,17 +134,17 @@ def _tree(tree: dict[str, Any], weight: float, output: int) -> Tree:
     )
 
 
-def _answers(content: bytes, rounds: int, objective: str) -> Callable[[Floats], Answers]:
+def _answers(content: bytes, rounds: int, objective: str) -> Callable[[Floats], LibraryAnswers]:
     @cache
     def booster() -> Any:
         xgboost = optional("xgboost", "xgboost", "Checking XGBoost's answers")
         return xgboost.Booster({"verbosity": 0}, model_file=bytearray(content))
 
-    def answers(x: Floats) -> Answers:
+    def answers(x: Floats) -> LibraryAnswers:
         predict = partial(booster().inplace_predict, x, iteration_range=(0, rounds), validate_features=False)
         if objective not in _CLASSIFIERS:
-            return Answers(values=predict())
+            return LibraryAnswers(values=predict())
         shares = None if objective == "multi:softmax" else both_classes(predict())
-        return Answers(values=predict(predict_type="margin"), probabilities=shares)
+        return LibraryAnswers(values=predict(predict_type="margin"), probabilities=shares)
 
     return answers

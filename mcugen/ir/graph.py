@@ -11,7 +11,7 @@ from mcugen.ir.functions import FUNCTIONS
 from mcugen.ir.integers import Range
 from mcugen.ir.interval import Interval, exactly, point
 from mcugen.ir.operations import Accumulate, Operation, Product, ScaledLookup
-from mcugen.ir.spline import Interpolate
+from mcugen.ir.spline import Hermite
 from mcugen.ir.trees import Forest
 
 Span = tuple[Fraction, Fraction]
@@ -51,7 +51,9 @@ class Sum:
 
     @property
     def operands(self) -> tuple[int, ...]:
-        return tuple(place for term in self.terms for place in (term.left, term.right) if place is not None)
+        return tuple(
+            node_id for term in self.terms for node_id in (term.left, term.right) if node_id is not None
+        )
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class LeafSum:
         return self.forest.inputs
 
 
-Node = Read | Sum | Apply | Curve | Stored | LeafSum | Interpolate
+Node = Read | Sum | Apply | Curve | Stored | LeafSum | Hermite
 
 
 N = TypeVar("N", bound=Node | Operation | ScaledLookup, covariant=True)
@@ -146,9 +148,9 @@ class Dataflow(Generic[N]):
     @cached_property
     def users(self) -> list[list[int]]:
         users: list[list[int]] = [[] for _ in self.nodes]
-        for place, node in enumerate(self.nodes):
+        for node_id, node in enumerate(self.nodes):
             for operand in node.operands:
-                users[operand].append(place)
+                users[operand].append(node_id)
         return users
 
     @cached_property
@@ -178,9 +180,9 @@ class Graph(Dataflow[Node]):
     def neurons(self) -> list[int]:
         """The sums that have a lower limit alone and are read by others: the ReLUs of a network."""
         return [
-            place
-            for place, node in enumerate(self.nodes)
-            if isinstance(node, Sum) and node.low is not None and node.high is None and self.users[place]
+            node_id
+            for node_id, node in enumerate(self.nodes)
+            if isinstance(node, Sum) and node.low is not None and node.high is None and self.users[node_id]
         ]
 
 
@@ -192,25 +194,28 @@ def alone(node: Apply) -> Graph:
 def pruned(nodes: Sequence[Node], outputs: list[int], keep_inputs: bool) -> Graph:
     """Drop what no output needs. Leaves come first, and terms in the order in which a loop would add them."""
     needed = set(outputs)
-    for place in reversed(range(len(nodes))):
-        if place in needed or (keep_inputs and isinstance(nodes[place], Read)):
-            needed.update([place, *nodes[place].operands])
-    reads = {place: node.index for place, node in enumerate(nodes) if isinstance(node, Read)}
-    stored = {place for place, node in enumerate(nodes) if isinstance(node, Stored)}
+    for node_id in reversed(range(len(nodes))):
+        if node_id in needed or (keep_inputs and isinstance(nodes[node_id], Read)):
+            needed.update([node_id, *nodes[node_id].operands])
+    reads = {node_id: node.index for node_id, node in enumerate(nodes) if isinstance(node, Read)}
+    stored = {node_id for node_id, node in enumerate(nodes) if isinstance(node, Stored)}
     order = sorted(needed, key=lambda at: (at not in reads, at not in stored, reads.get(at, at), at))
-    places = {old: new for new, old in enumerate(order)}
-    kept = tuple(moved(nodes[place], places) for place in order)
-    return Graph(kept, tuple(places[place] for place in outputs))
+    node_ids = {old: new for new, old in enumerate(order)}
+    kept = tuple(moved(nodes[node_id], node_ids) for node_id in order)
+    return Graph(kept, tuple(node_ids[node_id] for node_id in outputs))
 
 
-def moved(node: Node, places: Mapping[int, int] | Sequence[int]) -> Node:
+def moved(node: Node, node_ids: Mapping[int, int] | Sequence[int]) -> Node:
     """The node, with its operands in their new places."""
     if isinstance(node, Sum):
         terms = (
-            Term(t.weight, places[t.left], None if t.right is None else places[t.right]) for t in node.terms
+            Term(t.weight, node_ids[t.left], None if t.right is None else node_ids[t.right])
+            for t in node.terms
         )
         return replace(node, terms=tuple(sorted(terms, key=lambda t: (t.right is not None, t.left))))
-    return node if isinstance(node, Read | Stored | LeafSum) else replace(node, operand=places[node.operand])
+    return (
+        node if isinstance(node, Read | Stored | LeafSum) else replace(node, operand=node_ids[node.operand])
+    )
 
 
 def enclose(body: Graph, x: Interval, with_slope: bool = True) -> tuple[Interval, Interval]:
@@ -232,7 +237,7 @@ def enclose(body: Graph, x: Interval, with_slope: bool = True) -> tuple[Interval
                 value = function.value(argument, node.exponent)
                 if with_slope:
                     slope = function.slope(argument, node.exponent) * slopes[node.operand]
-            case Interpolate():
+            case Hermite():
                 value, slope = node.enclose(values[node.operand])
                 if with_slope:
                     slope *= slopes[node.operand]

@@ -17,7 +17,7 @@ from mcugen.ir.trees import IntegerForest
 from mcugen.support.arrays import Integers
 
 SUM_BITS = 64
-LONGEST_FOLD_SHIFT = 32  # so that a Load's 32 bits come from its sum's 64 with no regard to sign
+LONGEST_PRECOMPUTED_SHIFT = 32  # so that a Load's 32 bits come from its sum's 64 with no regard to sign
 MOST_IN_ZONE = 128  # segments, so that their number is one byte
 
 
@@ -60,7 +60,7 @@ class Clamp:
 class Product:
     """One term of an accumulator. With a = left >> shift, it is a * weight, or a * right * weight.
 
-    With a cut, a * b stands for a * (b >> cut) + (a >> cut) * (b mod 2^cut), where b is `right` or the
+    With a truncation, a * b stands for a * (b >> cut) + (a >> cut) * (b mod 2^cut), where b is `right` or the
     weight's magnitude: the product over 2^cut, without its lowest partial product.
     """
 
@@ -68,11 +68,11 @@ class Product:
     left: int
     right: int | None = None
     shift: int = 0
-    cut: int = 0
+    truncation: int = 0
 
-    def is_just(self, place: int) -> bool:
+    def is_just(self, node_id: int) -> bool:
         """Whether it adds that value as it is."""
-        return self == Product(1, place)
+        return self == Product(1, node_id)
 
     def apply(self, values: Sequence[Integers]) -> Integers:
         a = values[self.left] >> self.shift
@@ -81,8 +81,8 @@ class Product:
             b, factor = _wrapped(abs(self.weight)), np.int64(1 if self.weight > 0 else -1)
         else:
             b, factor = values[self.right], _wrapped(self.weight)
-        upper, lower = b >> self.cut, b & ((1 << self.cut) - 1)
-        product: Integers = (a * upper + (a >> self.cut) * lower) * factor
+        upper, lower = b >> self.truncation, b & ((1 << self.truncation) - 1)
+        product: Integers = (a * upper + (a >> self.truncation) * lower) * factor
         return product
 
 
@@ -99,7 +99,9 @@ class Accumulate:
 
     @property
     def operands(self) -> tuple[int, ...]:
-        return tuple(place for term in self.terms for place in (term.left, term.right) if place is not None)
+        return tuple(
+            node_id for term in self.terms for node_id in (term.left, term.right) if node_id is not None
+        )
 
     @property
     def unit(self) -> Fraction:
@@ -119,7 +121,7 @@ class Accumulate:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class LookupTable:
     """A curve over the integers from `first` to `last`, as a polynomial on each segment.
 
     Segment i starts at first + knots[i] and is 2^widths[i] long. With t the place in it, in units of
@@ -150,7 +152,7 @@ class Table:
 
 
 @lru_cache(maxsize=16)
-def _arrays(table: Table) -> tuple[Integers, Integers, Integers]:
+def _arrays(table: LookupTable) -> tuple[Integers, Integers, Integers]:
     return np.array(table.knots), np.array(table.widths), np.array(table.coefficients, dtype=np.int64).T
 
 
@@ -174,7 +176,7 @@ class Lookup:
 
     format: Format
     operand: int
-    table: Table
+    table: LookupTable
 
     @property
     def operands(self) -> tuple[int, ...]:
@@ -194,7 +196,7 @@ class ScaledLookup:
     operand: int
     step: Fraction
     scale: Fraction
-    table: Table
+    table: LookupTable
 
     @property
     def operands(self) -> tuple[int, ...]:
@@ -209,7 +211,7 @@ class Load:
     """
 
     format: Format
-    fold: tuple["Operation", ...] = ()
+    precomputation: tuple["Operation", ...] = ()
     counts: int = 0  # how many there are in all
 
     @property
@@ -217,14 +219,14 @@ class Load:
         return ()
 
     def apply(self, x: Integers, values: Sequence[Integers]) -> Integers:
-        folded: list[Integers] = []
-        for operation in self.fold:
-            folded.append(operation.apply(x[:, -self.counts :], folded))
-        return folded[-1]
+        precomputed: list[Integers] = []
+        for operation in self.precomputation:
+            precomputed.append(operation.apply(x[:, -self.counts :], precomputed))
+        return precomputed[-1]
 
 
 @dataclass(frozen=True)
-class Tally:
+class ForestSum:
     """One of a forest's sums. A float header has it too, and makes it offset + (float)n * scale."""
 
     format: Format
@@ -243,7 +245,7 @@ class Tally:
         return self.forest.total(self.index, values)
 
 
-Operation = Clamp | Accumulate | Lookup | Load | Tally
+Operation = Clamp | Accumulate | Lookup | Load | ForestSum
 
 
 def _wrapped(number: int) -> np.int64:

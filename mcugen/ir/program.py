@@ -12,7 +12,7 @@ import numpy as np
 
 from mcugen.ir.graph import Apply, Dataflow, Graph, Node, Read, Span, Stored, Sum
 from mcugen.ir.integers import CType
-from mcugen.ir.operations import Clamp, Operation, ScaledLookup, Tally
+from mcugen.ir.operations import Clamp, ForestSum, Operation, ScaledLookup
 from mcugen.support.arrays import Flags, Integers
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
@@ -39,9 +39,9 @@ class FixedProgram(Dataflow[Operation]):
     classes: int
     looped: bool  # as loops over tables, rather than as straight-line code
 
-    def offset_of(self, place: int) -> int:
+    def offset_of(self, node_id: int) -> int:
         """What is added to an output's integer to give its field, or its score."""
-        form = self.nodes[place].format
+        form = self.nodes[node_id].format
         return int(form.offset / form.scale)
 
     def values(self, x: Integers) -> list[Integers]:
@@ -58,7 +58,7 @@ class FixedProgram(Dataflow[Operation]):
             if isinstance(clamp, Clamp):
                 in_range &= (x[:, clamp.index] >= clamp.low) & (x[:, clamp.index] <= clamp.high)
         values = self.values(x)
-        y = np.column_stack([values[place] + self.offset_of(place) for place in self.outputs])
+        y = np.column_stack([values[node_id] + self.offset_of(node_id) for node_id in self.outputs])
         if not self.classes:
             return y, in_range
         first = np.zeros((len(x), self.classes - len(self.outputs)), dtype=np.int64)
@@ -66,7 +66,7 @@ class FixedProgram(Dataflow[Operation]):
 
 
 @dataclass(frozen=True, eq=False)
-class FloatProgram(Dataflow[Node | Tally | ScaledLookup]):
+class FloatProgram(Dataflow[Node | ForestSum | ScaledLookup]):
     """The graph's own nodes with float32 constants, each worked out in float32 from left to right.
 
     Trees and curves are the exception: they work in integers here too.

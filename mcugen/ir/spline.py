@@ -12,7 +12,7 @@ _TWO, _THREE = point(2.0), point(3.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Interpolate:
+class Hermite:
     """The cubics that take these values and slopes at the knots, and beyond them two straight lines.
 
     Piece k ends at knot k, so that the first and the last piece are those lines.

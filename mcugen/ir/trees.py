@@ -48,7 +48,7 @@ Branch = Split[N] | tuple[N, ...]
 
 
 @dataclass(frozen=True)
-class Tree(Generic[N]):
+class LinkedTree(Generic[N]):
     root: Branch[N]
     first: int = 0  # a leaf's numbers are added to the sums from this one on
 
@@ -80,7 +80,7 @@ def depth(branch: Branch[N]) -> int:
     return 1 + max(depth(branch.left), depth(branch.right)) if isinstance(branch, Split) else 0
 
 
-def inputs_of(trees: Sequence[Tree[N]]) -> tuple[int, ...]:
+def inputs_of(trees: Sequence[LinkedTree[N]]) -> tuple[int, ...]:
     return tuple(sorted({split.input for tree in trees for split in tree.splits}))
 
 
@@ -122,7 +122,7 @@ def merged(branch: Branch[int]) -> Branch[int]:
 class Forest:
     """Sum k is base[k], plus the leaves' numbers for it over the divisor."""
 
-    trees: tuple[Tree[Fraction], ...]
+    trees: tuple[LinkedTree[Fraction], ...]
     base: tuple[Fraction, ...]
     divisor: int
     class_only: bool  # the sums are scores, and nothing is asked of them but which is the best
@@ -160,11 +160,11 @@ class IntegerForest:
     Where only the class is asked for, there are two shortcuts, which the checker proves never to change it.
     """
 
-    trees: tuple[Tree[int], ...]
+    trees: tuple[LinkedTree[int], ...]
     starts: tuple[int, ...]
     compact: bool = False  # as one loop over tables, rather than as nested ifs
     stops: tuple[int, ...] = ()  # after so many trees, the rest are skipped if the class is settled
-    fold: Branch[int] | None = None  # one tree in place of them all, whose leaves hold the class
+    merged_tree: Branch[int] | None = None  # one tree in place of them all, whose leaves hold the class
 
     @cached_property
     def inputs(self) -> tuple[int, ...]:
@@ -172,8 +172,12 @@ class IntegerForest:
 
     @cached_property
     def run(self) -> "IntegerForest":
-        """What the header works out: the forest itself, or its fold, whose one sum is the class."""
-        return self if self.fold is None else IntegerForest((Tree(merged(self.fold)),), (0,), self.compact)
+        """What the header works out: the forest itself, or its merged tree, whose one sum is the class."""
+        return (
+            self
+            if self.merged_tree is None
+            else IntegerForest((LinkedTree(merged(self.merged_tree)),), (0,), self.compact)
+        )
 
     @cached_property
     def ranges(self) -> list[Range]:
@@ -185,7 +189,7 @@ class IntegerForest:
                 highs[k] += max(0, *numbers)
         return list(zip(lows, highs, strict=True))
 
-    def wide_leaves(self, tree: Tree[int]) -> Integers:
+    def wide_leaves(self, tree: LinkedTree[int]) -> Integers:
         """A row for each leaf, and a column for every sum."""
         leaves = np.zeros((len(tree.leaves), len(self.starts)), dtype=np.int64)
         leaves[:, tree.sums] = tree.leaves

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from mcugen.ir.graph import Graph, Sum, Term
-from mcugen.lower.calibration import folds, lower_folded, with_trim
+from mcugen.lower.calibration import lower_precomputed, precomputes, with_trim
 from mcugen.lower.curves import as_curves, lower_piecewise, with_inverses
 from mcugen.lower.layers import lower_layers
 from mcugen.lower.setting import Anchor, Setting
@@ -19,30 +19,32 @@ class Traits:
     """What later stages need to know of a model's kind."""
 
     sparse: bool = False  # moving the origins would bring back products that the fit had dropped
-    loose: bool = False  # its bound is far above its real error, since its neurons cannot all err at once
+    bound_is_loose: bool = (
+        False  # its bound is far above its real error, since its neurons cannot all err at once
+    )
     smooth: bool = True  # one table of polynomials can follow it
-    stepped: bool = False  # it jumps at thresholds, so no rounding of a reading is a small error
-    only_tables: bool = False  # its graph is one curve for each output, and it has no other form
+    discontinuous: bool = False  # it jumps at thresholds, so no rounding of a reading is a small error
+    is_lookup: bool = False  # its graph is one curve for each output, and it has no other form
 
 
 def traits(model: Model) -> Traits:
     body = model.body
     if isinstance(body, Trees):
-        return Traits(smooth=False, stepped=True)
+        return Traits(smooth=False, discontinuous=True)
     if isinstance(body, Piecewise):
-        return Traits(only_tables=True)
+        return Traits(is_lookup=True)
     weights = list(zip(*body.layers[0].theta, strict=True))[1:]
     return Traits(
         sparse=body.degree > 1 and not all(map(any, weights)),
-        loose=len(body.layers) > 1,
+        bound_is_loose=len(body.layers) > 1,
         smooth=not any(layer.activation == "relu" for layer in body.layers),
     )
 
 
 def lower(model: Model, setting: Setting) -> Graph:
-    if setting.calibration and model.linear and folds(model, setting):
-        curved = any(model.inverses)  # a trim comes after the inverse, so it cannot be folded in
-        graph = lower_folded(model, model.linear, setting, setting.calibration, trimmed=not curved)
+    if setting.calibration and model.linear and precomputes(model, setting):
+        curved = any(model.inverses)  # a trim comes after the inverse, so it cannot be merged in
+        graph = lower_precomputed(model, model.linear, setting, setting.calibration, trimmed=not curved)
         if curved:
             return _finished(with_inverses(model, graph, tabled=bool(setting.steps)), setting)
         return _saturated(graph, setting)
@@ -59,7 +61,7 @@ def lower_to_curves(model: Model, setting: Setting) -> Graph | None:
     """A smooth model of one input as one curve per output, so that a table can compete."""
     if len(model.inputs) > 1 or not traits(model).smooth or model.fleet:
         return None
-    if traits(model).only_tables:
+    if traits(model).is_lookup:
         return lower(model, setting)
     whole = lower(model, replace(setting, anchor="middle", steps=None, clamps=(), calibration=None))
     return _finished(as_curves(model, whole, setting.spans[0]), setting)

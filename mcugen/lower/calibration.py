@@ -1,6 +1,6 @@
 """Lowering what differs from unit to unit: each such coefficient becomes a Stored leaf.
 
-A trim turns y into y + zero + gain * (y - pivot). In a linear model that can be folded into the
+A trim turns y into y + zero + gain * (y - pivot). In a linear model that can be merged into the
 coefficients. Otherwise the model ends in one more product, by the same rule.
 """
 
@@ -18,17 +18,17 @@ from mcugen.model.polynomial import Monomial, Polynomial, combine
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
-Coefficients = Mapping[Monomial, Polynomial]
+StoredPolynomial = Mapping[Monomial, Polynomial]
 """A polynomial in nodes, whose coefficients are themselves of the first degree in the counts."""
 
 
-def folds(model: Model, setting: Setting) -> bool:
+def precomputes(model: Model, setting: Setting) -> bool:
     """Whether predict reads all of its coefficients from the cal."""
-    foldable = model.linear and not any(model.inverses) and setting.fold_trim
-    return bool(setting.calibration and (model.fleet or foldable))
+    linear = model.linear and not any(model.inverses) and setting.precompute_trim
+    return bool(setting.calibration and (model.fleet or linear))
 
 
-def lower_folded(
+def lower_precomputed(
     model: Model, body: Layers, setting: Setting, calibration: Calibration, trimmed: bool
 ) -> Graph:
     builder = Builder(model.input_names, setting)
@@ -56,16 +56,16 @@ def with_trim(graph: Graph, calibration: Calibration) -> Graph:
         nodes.append(node)
         return len(nodes) - 1
 
-    for k, place in enumerate(graph.outputs):
-        node, pivot = nodes[place], calibration.parameters[calibration.trim_places(k)[1]]
+    for k, node_id in enumerate(graph.outputs):
+        node, pivot = nodes[node_id], calibration.parameters[calibration.trim_indices(k)[1]]
         middle = pivot.origin
-        if isinstance(node, Sum) and node.low is None and node.high is None and not graph.users[place]:
-            nodes[place] = replace(node, bias=node.bias - middle)
+        if isinstance(node, Sum) and node.low is None and node.high is None and not graph.users[node_id]:
+            nodes[node_id] = replace(node, bias=node.bias - middle)
         elif abs(middle) > pivot.high * pivot.step:
-            place = add(Sum(-middle, (Term(_ONE, place),)))
+            node_id = add(Sum(-middle, (Term(_ONE, node_id),)))
         else:
             middle = _ZERO
-        outputs.append(_Output(add, calibration, k).nest({(): {(): middle}, (place,): {(): _ONE}}))
+        outputs.append(_Output(add, calibration, k).nest({(): {(): middle}, (node_id,): {(): _ONE}}))
     return Graph(tuple(nodes), tuple(outputs))
 
 
@@ -86,10 +86,10 @@ class _Output:
         self.add = add
         self.limits = tuple((each.low, each.high) for each in calibration.parameters)
         self.zero, self.pivot, self.gain = (
-            _value(calibration, j) if trimmed else {} for j in calibration.trim_places(output)
+            _value(calibration, j) if trimmed else {} for j in calibration.trim_indices(output)
         )
 
-    def nest(self, coefficients: Coefficients, outermost: bool = True) -> int:
+    def nest(self, coefficients: StoredPolynomial, outermost: bool = True) -> int:
         """Horner's rule, as Builder.horner has it for constants."""
         cofactors: dict[int, dict[Monomial, Polynomial]] = defaultdict(dict)
         for monomial, coefficient in sorted(coefficients.items()):

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from mcugen.ir.graph import Curve, Graph, Node, Read, Span, Sum, Term, moved, pruned
-from mcugen.ir.spline import Interpolate
+from mcugen.ir.spline import Hermite
 from mcugen.lower.layers import Builder
 from mcugen.lower.setting import Setting
 from mcugen.model import Model, Piecewise, formula
@@ -28,7 +28,7 @@ def lower_formula(tree: formula.Formula) -> Graph:
 def lower_piecewise(body: Piecewise) -> Graph:
     """The body as it stands. Only a table can compute it, so it must end up inside a Curve."""
     feature = lower_formula(body.formulas[0])
-    splines = [Interpolate(feature.outputs[0], *spline.points) for spline in body.splines]
+    splines = [Hermite(feature.outputs[0], *spline.points) for spline in body.splines]
     count = len(feature.nodes)
     return Graph((*feature.nodes, *splines), tuple(range(count, count + len(splines))))
 
@@ -45,8 +45,8 @@ def with_inverses(model: Model, graph: Graph, tabled: bool) -> Graph:
         if tabled:  # a loop's outputs must be sums
             nodes += [Curve(undo, outputs[k]), Sum(Fraction(0), (Term(Fraction(1), len(nodes)),))]
         else:
-            places = [outputs[k], *range(len(nodes), len(nodes) + len(undo.nodes) - 1)]
-            nodes += [moved(node, places) for node in undo.nodes[1:]]
+            node_ids = [outputs[k], *range(len(nodes), len(nodes) + len(undo.nodes) - 1)]
+            nodes += [moved(node, node_ids) for node in undo.nodes[1:]]
         outputs[k] = len(nodes) - 1
     return Graph(tuple(nodes), tuple(outputs))
 

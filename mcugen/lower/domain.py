@@ -9,7 +9,7 @@ from mcugen.errors import McugenError
 from mcugen.ir import functions
 from mcugen.ir.interval import Interval, between, boxes, point
 from mcugen.model import formula
-from mcugen.model.formula import Call, Column, Formula, Number, Operation
+from mcugen.model.formula import Binary, Call, Column, Formula, Number
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -42,7 +42,7 @@ def _enclose(tree: Formula, columns: Mapping[str, Interval]) -> Interval:
             return point(value)
         case Call(function, argument):
             return functions.FUNCTIONS[function].value(_enclose(argument, columns), 0)
-        case Operation("^", base, Number(exponent)):
+        case Binary("^", base, Number(exponent)):
             return functions.power(_enclose(base, columns), exponent)
     left, right = _enclose(tree.left, columns), _enclose(tree.right, columns)
     match tree.operator:

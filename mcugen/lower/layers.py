@@ -17,7 +17,7 @@ from mcugen.ir.graph import Apply, Curve, Graph, Node, Read, Sum, Term, alone, p
 from mcugen.lower.domain import reach
 from mcugen.lower.setting import Setting
 from mcugen.model import Layers, Model, formula
-from mcugen.model.formula import Call, Column, Formula, Number, Operation
+from mcugen.model.formula import Binary, Call, Column, Formula, Number
 from mcugen.model.polynomial import Polynomial, combine, multiply, substitute
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
@@ -43,7 +43,7 @@ def lower_layers(model: Model, body: Layers, setting: Setting) -> Graph:
 def term_polynomials(builder: "Builder", body: Layers) -> list[Polynomial]:
     if builder.setting.anchor == "trained":
         atoms = [
-            builder.atom(Operation("/", Operation("-", feature, Number(mean)), Number(std)))
+            builder.atom(Binary("/", Binary("-", feature, Number(mean)), Number(std)))
             for feature, mean, std in zip(body.formulas, body.mean, body.std, strict=True)
         ]
         return [builder.product([atoms[j] for j in term]) for term in body.terms]
@@ -109,25 +109,25 @@ class Builder:
         match tree:
             case Number(value):
                 return {(): Fraction(value)}
-            case Operation("+" | "-" as sign, left, right):
+            case Binary("+" | "-" as sign, left, right):
                 return combine(
                     [(_ONE, self.expand(left)), (_ONE if sign == "+" else -_ONE, self.expand(right))]
                 )
-            case Operation("*", Number(value), part) | Operation("*", part, Number(value)):
+            case Binary("*", Number(value), part) | Binary("*", part, Number(value)):
                 return combine([(Fraction(value), self.expand(part))])
-            case Operation("/", part, Number(value)):
+            case Binary("/", part, Number(value)):
                 return combine([(1 / Fraction(value), self.expand(part))])
-            case Operation("*", left, right):
+            case Binary("*", left, right):
                 return self.product([self.factor(left), self.factor(right)])
-            case Operation("/", left, right):
+            case Binary("/", left, right):
                 return self.product([self.factor(left), self.atom(Call("reciprocal", right))])
-            case Operation("^", base, Number(power)) if power % 1 == 0 and abs(power) <= _LONGEST_PRODUCT:
+            case Binary("^", base, Number(power)) if power % 1 == 0 and abs(power) <= _LONGEST_PRODUCT:
                 factor = self.factor(base) if power >= 0 else self.atom(Call("reciprocal", base))
                 return self.product([factor] * int(abs(power)))
-            case Operation("^", base, Number(0.5)):
+            case Binary("^", base, Number(0.5)):
                 return self.atom(Call("sqrt", base))
-            case Operation("^", base, exponent) if not isinstance(exponent, Number):
-                return self.atom(Call("exp", Operation("*", exponent, Call("log", base))))
+            case Binary("^", base, exponent) if not isinstance(exponent, Number):
+                return self.atom(Call("exp", Binary("*", exponent, Call("log", base))))
             case Call() if not formula.columns(tree):  # the logarithm of a constant base
                 return {(): _logarithm(tree)}
         return self.atom(tree)
@@ -135,7 +135,7 @@ class Builder:
     def is_curve(self, tree: Formula) -> bool:
         """In fixed point, all that a formula does to one column, beyond scaling it, comes from one table."""
         match tree:
-            case Operation("+" | "-" | "*", Number(), _) | Operation("+" | "-" | "*" | "/", _, Number()):
+            case Binary("+" | "-" | "*", Number(), _) | Binary("+" | "-" | "*" | "/", _, Number()):
                 return False
         return bool(self.setting.steps) and len(formula.columns(tree)) == 1 and not _is_polynomial(tree)
 
@@ -172,7 +172,7 @@ class Builder:
         return self.horner(*self.shifted(polynomial, centred))
 
     def placed(self, polynomial: Polynomial) -> Polynomial:
-        """The same polynomial over the places of nodes."""
+        """The same polynomial over the ids of nodes."""
         shifted, node = self.shifted(polynomial, centred=True)
         return {tuple(map(node, monomial)): coefficient for monomial, coefficient in shifted.items()}
 
@@ -225,7 +225,7 @@ class Builder:
         match tree:
             case Call(function, argument):
                 exponent = 0.0
-            case Operation("^", argument, Number(exponent)):
+            case Binary("^", argument, Number(exponent)):
                 function = "power"
         inside = self.nest(self.expand(argument), centred=False)
         if self.setting.steps:
@@ -248,20 +248,20 @@ class Builder:
         gain = _ONE if activation == "tanh" else Fraction(1, 2)
         sums = [self.nest(combine([(gain, row)])) for row in rows]
         if self.setting.steps:
-            places = [self.add(replace(each, low=-_TANH_LIMIT, high=_TANH_LIMIT)) for each in sums]
-            results = [self.add(Curve(self.tanh, place, _TANH_SLACK)) for place in places]
+            node_ids = [self.add(replace(each, low=-_TANH_LIMIT, high=_TANH_LIMIT)) for each in sums]
+            results = [self.add(Curve(self.tanh, node_id, _TANH_SLACK)) for node_id in node_ids]
         else:
-            results = [self.add(Apply("tanh", place)) for place in [self.add(each) for each in sums]]
+            results = [self.add(Apply("tanh", node_id)) for node_id in [self.add(each) for each in sums]]
         return [combine([(gain, self.atom(result)), (1 - gain, {(): _ONE})]) for result in results]
 
 
 def _is_polynomial(tree: Formula) -> bool:
     match tree:
-        case Operation("/", part, Number()):
+        case Binary("/", part, Number()):
             return _is_polynomial(part)
-        case Operation("^", part, Number(power)):
+        case Binary("^", part, Number(power)):
             return power in range(_LONGEST_PRODUCT + 1) and _is_polynomial(part)
-        case Operation("+" | "-" | "*", left, right):
+        case Binary("+" | "-" | "*", left, right):
             return _is_polynomial(left) and _is_polynomial(right)
     return isinstance(tree, Column | Number)
 

@@ -23,6 +23,8 @@ class Setting:
     steps: Sequence[Fraction] | None = None  # for fixed point: origins are whole steps, functions are curves
     clamps: Sequence[Span | None] = ()  # the limits of each output that has any
     calibration: Calibration | None = None  # what the header reads at run time
-    fold_trim: bool = False  # into a linear model's coefficients, rather than after it. A fleet's always is
+    precompute_trim: bool = (
+        False  # into a linear model's coefficients, rather than after it. A fleet's always is
+    )
     origins: Sequence[Fraction] = ()  # of the inputs, in the anchor's place
     probabilities: bool = False  # whether more is asked of a classifier's scores than which is the best

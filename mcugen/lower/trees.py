@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from mcugen import model as models
 from mcugen.ir.graph import Graph, LeafSum, Node, Read, Sum, Term
-from mcugen.ir.trees import Branch, Forest, Split, Tree
+from mcugen.ir.trees import Branch, Forest, LinkedTree, Split
 from mcugen.lower.setting import Setting
 
 
@@ -15,7 +15,8 @@ def lower_trees(model: models.Model, body: models.Trees, setting: Setting) -> Gr
     nodes += [LeafSum(forest, k) for k in range(len(forest.base))]
     if setting.steps and not model.classes:  # a sum takes each from its leaves' unit to its field's step
         nodes += [
-            Sum(Fraction(0), (Term(Fraction(1), place),)) for place in range(len(model.inputs), len(nodes))
+            Sum(Fraction(0), (Term(Fraction(1), node_id),))
+            for node_id in range(len(model.inputs), len(nodes))
         ]
     return Graph(tuple(nodes), tuple(range(len(nodes) - len(forest.base), len(nodes))))
 
@@ -38,5 +39,5 @@ def _forest(body: models.Trees, class_only: bool) -> Forest:
         left, right = branch(tree, tree.left[node]), branch(tree, tree.right[node])
         return Split(tree.input[node], Fraction(tree.threshold[node]), left, right)
 
-    trees = tuple(Tree(branch(tree, tree.root), 0 if ragged else tree.first) for tree in body.trees)
+    trees = tuple(LinkedTree(branch(tree, tree.root), 0 if ragged else tree.first) for tree in body.trees)
     return Forest(trees, numbers(body.base, 0), body.divisor, class_only)

@@ -41,9 +41,9 @@ def rescale(theta: Iterable[Iterable[float | Fraction]], source: Basis, target: 
     """Rows of coefficients that give in `target` what these give in `source`, rounded once."""
     if source == target:
         return np.array([[float(value) for value in row] for row in theta])
-    places = list(zip(source.mean, source.std, target.mean, target.std, strict=True))
-    gains = [Fraction(new_std) / Fraction(std) for _, std, _, new_std in places]
-    offsets = [(Fraction(new_mean) - Fraction(mean)) / Fraction(std) for mean, std, new_mean, _ in places]
+    positions = list(zip(source.mean, source.std, target.mean, target.std, strict=True))
+    gains = [Fraction(new_std) / Fraction(std) for _, std, _, new_std in positions]
+    offsets = [(Fraction(new_mean) - Fraction(mean)) / Fraction(std) for mean, std, new_mean, _ in positions]
     terms = ((), *source.terms)
     polynomials = (
         {term: Fraction(value) for term, value in zip(terms, row, strict=True) if value} for row in theta

@@ -240,7 +240,7 @@ class Calibration:
         """The most that a trim multiplies an answer by, and so its error."""
         return float(1 + trim_shares(self.trim_limits)[1])
 
-    def trim_places(self, output: int) -> range:
+    def trim_indices(self, output: int) -> range:
         """Where an output's zero, pivot and gain are among the counts."""
         first = len(self.parameters) - len(self.trim.parameters) + len(TRIMS) * output
         return range(first, first + len(TRIMS))

@@ -79,7 +79,7 @@ def _printable(model: Model, body: Layers) -> tuple[Layers, Floats, int]:
     middles = np.array([_round_middle(column) for column in features.T])
     rows = rescale(body.layers[0].theta, basis, replace(basis.unscaled(), mean=tuple(middles.tolist())))
     shifted = (
-        formula.Operation("-" if middle > 0 else "+", each, formula.Number(abs(middle))) if middle else each
+        formula.Binary("-" if middle > 0 else "+", each, formula.Number(abs(middle))) if middle else each
         for each, middle in zip(body.formulas, middles.tolist(), strict=True)
     )
     return (

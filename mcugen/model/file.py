@@ -23,7 +23,12 @@ def _from_format_1(document: Document) -> Document:
     return {**document, "body": {"type": "layers", **body}}
 
 
-_MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
+def _from_format_2(document: Document) -> Document:
+    """Format 3 only adds fields, which may be absent."""
+    return document
+
+
+_MIGRATIONS: dict[int, Callable[[Document], Document]] = {1: _from_format_1, 2: _from_format_2}
 """From each released format to the next."""
 
 

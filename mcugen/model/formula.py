@@ -31,13 +31,13 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Operation:
+class Binary:
     operator: str  # a key of OPERATORS
     left: "Formula"
     right: "Formula"
 
 
-Formula = Column | Number | Call | Operation
+Formula = Column | Number | Call | Binary
 
 FUNCTIONS: dict[str, np.ufunc] = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 OPERATORS: dict[str, np.ufunc] = {
@@ -100,13 +100,15 @@ def parse(text: str, column: Callable[[str], str] = str) -> Formula:
                     "log is the natural logarithm. Put a column name that has brackets in `backticks`."
                 )
             tokens.pop()
-            return _folded(Call(word, bracketed(depth)), text)
+            return _evaluated_if_constant(Call(word, bracketed(depth)), text)
         if kind in ("name", "quoted"):
             return Column(column(word.replace("``", "`")))
         if word == "(":
             return bracketed(depth)
         if word == "-":
-            return _folded(Operation("*", Number(-1.0), expression(_MINUS_BINDING, depth + 1)), text)
+            return _evaluated_if_constant(
+                Binary("*", Number(-1.0), expression(_MINUS_BINDING, depth + 1)), text
+            )
         raise unexpected(kind, word)
 
     def expression(binding: int, depth: int) -> Formula:
@@ -115,7 +117,7 @@ def parse(text: str, column: Callable[[str], str] = str) -> Formula:
         while tokens[-1][0] == "symbol" and _BINDING.get(tokens[-1][1], 0) > binding:
             operator = tokens.pop()[1]
             right = expression(_BINDING[operator] - (operator == "^"), depth + 1)
-            left = _folded(Operation(operator, left, right), text)
+            left = _evaluated_if_constant(Binary(operator, left, right), text)
             limits.check(_depth(left), limits.FORMULA_DEPTH, "levels of nesting in a formula")
         return left
 
@@ -131,14 +133,14 @@ def _number(value: float, text: str) -> Number:
     return Number(value)
 
 
-def _folded(formula: Formula, text: str) -> Formula:
+def _evaluated_if_constant(formula: Formula, text: str) -> Formula:
     if all(isinstance(part, Number) for part in _parts(formula)):
         return _number(float(evaluate(formula, {})), text)
     return formula
 
 
 def _parts(formula: Formula) -> tuple[Formula, ...]:
-    if isinstance(formula, Operation):
+    if isinstance(formula, Binary):
         return formula.left, formula.right
     return (formula.argument,) if isinstance(formula, Call) else ()
 
@@ -161,8 +163,8 @@ def substitute(formula: Formula, replacements: Mapping[str, Formula]) -> Formula
             return replacements.get(name, formula)
         case Call(function, argument):
             return Call(function, substitute(argument, replacements))
-        case Operation(operator, left, right):
-            return Operation(operator, substitute(left, replacements), substitute(right, replacements))
+        case Binary(operator, left, right):
+            return Binary(operator, substitute(left, replacements), substitute(right, replacements))
     return formula
 
 
@@ -176,9 +178,9 @@ def show(formula: Formula, binding: int = 0) -> str:
         case Number(value):
             text = repr(value).removesuffix(".0")
             own = _MINUS_BINDING if text.startswith("-") else max(_BINDING.values()) + 1
-        case Operation("*", Number(-1.0), right):
+        case Binary("*", Number(-1.0), right):
             text, own = "-" + show(right, _MINUS_BINDING), _MINUS_BINDING
-        case Operation(operator, left, right):
+        case Binary(operator, left, right):
             own, rightward = _BINDING[operator], operator == "^"
             text = show(left, own - (not rightward)) + operator + show(right, own - rightward)
     return text if own > binding else f"({text})"

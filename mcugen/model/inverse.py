@@ -4,7 +4,7 @@ import decimal
 
 from mcugen.errors import McugenError
 from mcugen.model import formula
-from mcugen.model.formula import Call, Column, Formula, Number, Operation
+from mcugen.model.formula import Binary, Call, Column, Formula, Number
 
 _OPPOSITE = {"+": "-", "-": "+", "*": "/", "/": "*"}
 
@@ -29,23 +29,23 @@ def _undo(form: Formula, inner: Formula, value: Formula) -> tuple[Formula, Formu
         case Call("exp", argument):
             return argument, Call("log", value)
         case Call("sqrt", argument):
-            return argument, Operation("^", value, Number(2.0))
+            return argument, Binary("^", value, Number(2.0))
         case Call(function):
             raise _refusal(form, f"{function} gives one answer for two values")
-        case Operation("*" | "/" | "^", Number(0.0), _) | Operation("*" | "/" | "^", _, Number(0.0)):
+        case Binary("*" | "/" | "^", Number(0.0), _) | Binary("*" | "/" | "^", _, Number(0.0)):
             raise _refusal(form, "a zero in it hides the column's value")
-        case Operation("^", base, Number(power)):
-            return base, Operation("^", value, Number(1 / power))
-        case Operation("^", Number(base), exponent):
+        case Binary("^", base, Number(power)):
+            return base, Binary("^", value, Number(1 / power))
+        case Binary("^", Number(base), exponent):
             if base < 0 or base == 1:
                 raise _refusal(form, f"no logarithm has the base {base:g}")
-            return exponent, Operation("/", Call("log", value), Number(_logarithm(base)))
-        case Operation(operator, part, Number() as number) | Operation(
+            return exponent, Binary("/", Call("log", value), Number(_logarithm(base)))
+        case Binary(operator, part, Number() as number) | Binary(
             "+" | "*" as operator, Number() as number, part
         ):
-            return part, Operation(_OPPOSITE[operator], value, number)
-        case Operation(operator, Number() as number, part):
-            return part, Operation(operator, number, value)
+            return part, Binary(_OPPOSITE[operator], value, number)
+        case Binary(operator, Number() as number, part):
+            return part, Binary(operator, number, value)
     raise _refusal(form, "it reads its column more than once")
 
 

@@ -149,7 +149,7 @@ class Layers(Record, frozen=True, kw_only=True, dict=True, tag="layers"):
         for j, run in itertools.groupby(term):
             power, feature = len(list(run)), self.formulas[j]
             text = feature.name if isinstance(feature, formula.Column) else self.features[j]
-            text = f"({text})" if isinstance(feature, formula.Operation) else text
+            text = f"({text})" if isinstance(feature, formula.Binary) else text
             factors.append(text if power == 1 else f"{text}^{power}")
         return "*".join(factors)
 

@@ -21,7 +21,7 @@ from mcugen.model.trees import Trees
 from mcugen.support import files
 from mcugen.support.arrays import Floats, Integers
 
-FORMAT = 2
+FORMAT = 3
 _BLOCK_CELLS = 1 << 20
 _EXACT_DIGITS = 80
 
@@ -163,6 +163,11 @@ def _validate(model: Model) -> None:
     require(len(set(model.input_names)) == len(model.inputs), "two inputs share a name")
     require(len(set(model.output_names)) == len(model.outputs), "two outputs share a name")
     model.body.validate(model.input_names)
+    _validate_outputs(model)
+    _validate_figures(model)
+
+
+def _validate_outputs(model: Model) -> None:
     if model.classes:
         count = len(model.classes.labels)
         votes = model.classes.probability == "votes"
@@ -178,9 +183,12 @@ def _validate(model: Model) -> None:
         assert model.linear
         model.fleet.validate(model.linear)
     plain = model.classes or isinstance(model.body, Trees)
-    require(not (plain and any(model.inverses)), "this kind of model has no forms")
+    require(not (plain and any(model.inverses)), "this kind of model has no target transforms")
     for output, undo in zip(model.outputs, model.inverses, strict=True):
         require(not undo or formula.columns(undo) == [output.name], "an output's form reads another column")
+
+
+def _validate_figures(model: Model) -> None:
     spans = [(each.min, each.max) for each in model.inputs] + [(each.min, each.max) for each in model.outputs]
     require(np.isfinite(spans).all(), "a number is not finite")
     require(all(low <= high for low, high in spans), "a range is reversed")

@@ -9,6 +9,10 @@ from mcugen.errors import McugenError
 TASKS = ("regression", "classification")
 
 
+Probability = Literal["softmax", "ovr", "votes"] | None
+"""ovr: each score's logistic, over their sum. votes: the scores themselves, one a class even of two."""
+
+
 class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A part of the model file."""
 
@@ -37,6 +41,7 @@ class Output(Record, frozen=True, kw_only=True):
     worst: float | None = None
     cv_rmse: float | None = None
     cv_worst: float | None = None
+    relative_rmse: float | None = None  # cross-validated, where errors were fitted as shares of the value
     baseline_rmse: float | None = None  # of always guessing the mean
     test_rmse: float | None = None
     test_worst: float | None = None
@@ -50,8 +55,7 @@ class Classes(Record, frozen=True, kw_only=True):
 
     labels: tuple[str, ...]
     gap: float  # 99.9% of the training rows have at least this between their two best scores
-    # ovr: each score's logistic, over their sum. votes: the scores themselves, one a class even of two
-    probability: Literal["softmax", "ovr", "votes"] | None = None
+    probability: Probability = None
     accuracy: float | None = None
     cv_accuracy: float | None = None
     baseline_accuracy: float | None = None  # of always guessing the commonest class

@@ -65,10 +65,10 @@ class Tree(Record, frozen=True, kw_only=True, dict=True):
                 return -len(leaves)
             if np.isinf(cuts[node]):
                 return visit(lefts[node] if cuts[node] > 0 else rights[node], depth + 1)
-            place = len(splits)
+            position = len(splits)
             splits.append([node])
-            splits[place] += [visit(lefts[node], depth + 1), visit(rights[node], depth + 1)]
-            return place
+            splits[position] += [visit(lefts[node], depth + 1), visit(rights[node], depth + 1)]
+            return position
 
         visit(0, 0)
         return cls(

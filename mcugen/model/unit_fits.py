@@ -41,12 +41,12 @@ class Units:
         np.maximum.at(most, self.of_row, abs(values))
         return most
 
-    def places_among(self, fitted: "Units") -> Integers:
+    def indices_among(self, fitted: "Units") -> Integers:
         """For the units of test rows: where each is among those that were fitted."""
-        places = {name: place for place, name in enumerate(fitted.names)}
-        if unknown := [name for name in self.names if name not in places]:
+        positions = {name: position for position, name in enumerate(fitted.names)}
+        if unknown := [name for name in self.names if name not in positions]:
             raise McugenError(f"--test has rows of units that have none to be fitted on: {listing(unknown)}.")
-        return np.array([places[name] for name in self.names], dtype=np.int64)
+        return np.array([positions[name] for name in self.names], dtype=np.int64)
 
     def rows(self) -> list[Integers]:
         """Each unit's."""

@@ -40,7 +40,7 @@ class Multiplier(NamedTuple):
 
     weight: int
     shift: int = 0
-    cut: int = 0
+    truncation: int = 0
 
 
 class TermChoice(NamedTuple):
@@ -75,30 +75,30 @@ def to_operations(
 ) -> tuple[Operation, ...]:
     """`chosen` lacks the second factors of products, whose choices are part of their terms'."""
     choices = dict(chosen)
-    for place, node in reversed(list(enumerate(graph.nodes))):
+    for node_id, node in reversed(list(enumerate(graph.nodes))):
         if isinstance(node, Sum):
-            for term, own in zip(node.terms, choices[place].terms, strict=True):
+            for term, own in zip(node.terms, choices[node_id].terms, strict=True):
                 if own.right:
                     choices[term.left if term.right is None else term.right] = own.right
 
     computed = range(len(sources), len(graph.nodes))
     formats = [source.format for source in sources]
-    formats += [Format(*map(Fraction, choices[place].scaling[:2])) for place in computed]
-    for place, step in zip(graph.outputs, output_steps, strict=False):  # exactly, where floats were near
-        formats[place] = Format(step, round(formats[place].offset / step) * step)
+    formats += [Format(*map(Fraction, choices[node_id].scaling[:2])) for node_id in computed]
+    for node_id, step in zip(graph.outputs, output_steps, strict=False):  # exactly, where floats were near
+        formats[node_id] = Format(step, round(formats[node_id].offset / step) * step)
 
     ends = np.array([*values, (1.0, 1.0)])
     operations: list[Operation] = [*sources]
-    for place in computed:
-        node, choice = graph.nodes[place], choices[place]
+    for node_id in computed:
+        node, choice = graph.nodes[node_id], choices[node_id]
         if isinstance(node, Curve) and choice.table:
             table = tables.rounded(choice.table, choices[node.operand].scaling.range, *choice.scaling[:2])
-            operations.append(Lookup(formats[place], node.operand, table))
+            operations.append(Lookup(formats[node_id], node.operand, table))
         elif isinstance(node, Sum):
             reaches = between(ends[:, :1], ends[:, 1:])
-            operations.append(accumulate_of(node, choice, formats[place], formats, reaches))
+            operations.append(accumulate_of(node, choice, formats[node_id], formats, reaches))
         elif isinstance(node, Stored):
-            operations.append(Load(formats[place]))
+            operations.append(Load(formats[node_id]))
     return tuple(operations)
 
 
@@ -114,8 +114,8 @@ def accumulate_of(
 ) -> Accumulate:
     """The bias is moved by the middle of the sum's own error, which halves that error."""
     products = tuple(
-        Product(weight, term.left, term.right, shift, cut)
-        for term, (_, _, (weight, shift, cut), _) in zip(node.terms, choice.terms, strict=True)
+        Product(weight, term.left, term.right, shift, truncation)
+        for term, (_, _, (weight, shift, truncation), _) in zip(node.terms, choice.terms, strict=True)
     )
     unit = form.scale / 2**choice.shift
     nearest = round((node.bias - form.offset) / unit)

@@ -28,19 +28,27 @@ class Costs:
     def _sum(self, cost: Callable[[Target], float]) -> float:
         return sum(cost(target) / target.pace for target in self.targets)
 
-    def _multiply(self, a: int, b: int, total: int, lift: int, cut: int, signed: bool = False) -> float:
-        if cut and self.by_shifts:
-            upper = self.multiply(a, max(b - cut, 1), total, 0, 0, signed)
-            return upper + self.multiply(a - cut, cut, total, 0, 0, signed) + self.shift(cut, a - cut)
-        return self._sum(lambda target: target.multiply_cost(a, b, total, lift, cut, signed))
+    def _multiply(
+        self, a: int, b: int, total: int, left_shift: int, truncation: int, signed: bool = False
+    ) -> float:
+        if truncation and self.by_shifts:
+            upper = self.multiply(a, max(b - truncation, 1), total, 0, 0, signed)
+            return (
+                upper
+                + self.multiply(a - truncation, truncation, total, 0, 0, signed)
+                + self.shift(truncation, a - truncation)
+            )
+        return self._sum(lambda target: target.multiply_cost(a, b, total, left_shift, truncation, signed))
 
-    def _weight(self, a: int, weight: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def _weight(
+        self, a: int, weight: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         """Multiply by this positive constant."""
-        if cut and self.by_shifts:
-            upper, lower = divmod(weight, 1 << cut)
-            cost = self.weight(a, upper, total, 0, 0, signed) + self.shift(cut, a - cut)
-            return cost + self.weight(a - cut, lower, total, 0, 0, signed)
-        return self._sum(lambda target: target.weight_cost(a, weight, total, lift, cut, signed))
+        if truncation and self.by_shifts:
+            upper, lower = divmod(weight, 1 << truncation)
+            cost = self.weight(a, upper, total, 0, 0, signed) + self.shift(truncation, a - truncation)
+            return cost + self.weight(a - truncation, lower, total, 0, 0, signed)
+        return self._sum(lambda target: target.weight_cost(a, weight, total, left_shift, truncation, signed))
 
     def origin(self, low: int, high: int) -> int:
         """The reading to measure an input from, where any will do. Targets that disagree get its low end."""

@@ -19,7 +19,9 @@ from mcugen.ir.operations import Clamp, Format
 from mcugen.plan.choices import Scaling, WordLengths
 from mcugen.support.arrays import Floats, Integers
 
-_SLIP = 1 / 8  # units per count of an operand's span: a quarter on average, either side of its middle
+_COEFFICIENT_ERROR = (
+    1 / 8
+)  # units per count of an operand's span: a quarter on average, either side of its middle
 _TINY = 2.0**-100  # any unit suits a sum that is always zero
 _STRETCHES = 1 + np.arange(128) / 2048  # of a neuron's unit, to find one at which its weights round well
 _LEVELS = 16  # powers of two to try for the size of the inputs' weights
@@ -46,8 +48,8 @@ class Dense:
             weight_bits[first], sum_bits[first] = 16, 32
         self.largest_weight = np.ldexp(1.0, weight_bits - 1) - 2
         reach = np.zeros(len(graph.nodes))
-        for place, (low, high) in sums.items():
-            reach[place] = max(-low, high) + (high - low) * _SUM_ROOM
+        for node_id, (low, high) in sums.items():
+            reach[node_id] = max(-low, high) + (high - low) * _SUM_ROOM
         self.finest = np.ldexp(reach, 1 - sum_bits) + _TINY  # the least unit at which each sum fits its word
 
     def matrix(self, rows: Sequence[int]) -> _Matrix:
@@ -66,7 +68,7 @@ class Dense:
 
     def inputs(self, clamps: Sequence[Clamp], width: int) -> list[Clamp] | None:
         """Inputs in so many bits, if they all go to weighted sums of inputs alone."""
-        rows = sorted({user for place in range(len(clamps)) for user in self.graph.users[place]})
+        rows = sorted({user for node_id in range(len(clamps)) for user in self.graph.users[node_id]})
         if not rows or not all(_is_weighted_sum(self.graph, row) for row in rows):
             return None
         matrix = self.matrix(rows)
@@ -75,7 +77,7 @@ class Dense:
         clamps = [_from_zero(clamp, width) for clamp in clamps]
         least = np.array([signed_bits(clamp) - width for clamp in clamps])
         shifts = np.maximum(least, 0)
-        used = [clamps[place] for place in matrix.operands]
+        used = [clamps[node_id] for node_id in matrix.operands]
         shifts[matrix.operands] = self.input_shifts(matrix, used, least[matrix.operands])
         return list(map(rescaled, clamps, shifts.tolist()))
 
@@ -88,8 +90,8 @@ class Dense:
         def error(shifts: Integers) -> float:
             units = self.units(matrix, np.ldexp(steps, shifts))
             lost = steps * (np.ldexp(1.0, np.maximum(shifts, 0)) - 1) / 2
-            slips = (gains * units).sum() * _SLIP * np.ldexp(spans, -shifts).sum()
-            return float(slips + (self.gains[matrix.operands] * lost).sum())
+            coefficient_errors = (gains * units).sum() * _COEFFICIENT_ERROR * np.ldexp(spans, -shifts).sum()
+            return float(coefficient_errors + (self.gains[matrix.operands] * lost).sum())
 
         sizes = np.frexp(abs(matrix.weights * steps * gains[:, None]).max(axis=0))[1]
         finest, most = (sizes + least).max(), np.maximum(np.frexp(spans)[1] - 8, 0)
@@ -100,14 +102,14 @@ class Dense:
         return next(each for each in (unshifted, in_a_byte, best) if error(each) <= error(best) + _SLACK)
 
     def neurons(
-        self, place: int, scalings: Mapping[int, Scaling], top: Callable[[int], float]
+        self, node_id: int, scalings: Mapping[int, Scaling], top: Callable[[int], float]
     ) -> dict[int, tuple[float, int]]:
         """The scale and the shift of each neuron in one's layer. `top` gives a node's greatest value.
 
         A longer shift makes this layer's weights finer, and its values coarser once the weights fill their
         word. That in turn leaves more of the next layer's sums to that layer's weights.
         """
-        matrix = self.layers[place]
+        matrix = self.layers[node_id]
         scales, spans = _operands(matrix, scalings)
         gains, units = self.gains[matrix.rows], self.units(matrix, scales)
         tops = np.array([top(row) for row in matrix.rows])
@@ -119,8 +121,8 @@ class Dense:
 
         def error(shift: int) -> float:
             scale = np.maximum(np.ldexp(units, shift), filling)
-            own = scale / 2 + np.ldexp(scale, -shift) * _SLIP * spans.sum()
-            return float((gains * own + later * _SLIP * tops / scale).sum())
+            own = scale / 2 + np.ldexp(scale, -shift) * _COEFFICIENT_ERROR * spans.sum()
+            return float((gains * own + later * _COEFFICIENT_ERROR * tops / scale).sum())
 
         shift = min(range(self.words.sum_bits), key=error)
         units = np.maximum(units, np.ldexp(filling, -shift))
@@ -131,7 +133,7 @@ class Dense:
 
     def score_unit(self, scalings: Mapping[int, Scaling]) -> float | None:
         """The least unit that all scores can share. None unless they are weighted sums."""
-        if not all(_is_weighted_sum(self.graph, place) for place in self.graph.outputs):
+        if not all(_is_weighted_sum(self.graph, node_id) for node_id in self.graph.outputs):
             return None
         matrix = self.matrix(self.graph.outputs)
         return float(self.units(matrix, _operands(matrix, scalings)[0]).max())
@@ -168,22 +170,22 @@ def _stretched(unit: float, weights: Floats, spans: Floats) -> float:
 
 def _operands(matrix: _Matrix, scalings: Mapping[int, Scaling]) -> tuple[Floats, Floats]:
     """Each one's scale, and the span of its integers."""
-    each = [scalings[place] for place in matrix.operands]
+    each = [scalings[node_id] for node_id in matrix.operands]
     return np.array([s.scale for s in each]), np.array([s.range[1] - s.range[0] for s in each], dtype=float)
 
 
-def _is_weighted_sum(graph: Graph, place: int) -> bool:
-    node = graph.nodes[place]
+def _is_weighted_sum(graph: Graph, node_id: int) -> bool:
+    node = graph.nodes[node_id]
     return isinstance(node, Sum) and all(term.right is None for term in node.terms)
 
 
 def _layers(graph: Graph) -> list[list[int]]:
     """Runs of neurons that read only what comes before the run."""
     layers: list[list[int]] = []
-    for place in graph.neurons:
-        if not _is_weighted_sum(graph, place):
+    for node_id in graph.neurons:
+        if not _is_weighted_sum(graph, node_id):
             continue
-        if not layers or max(graph.nodes[place].operands, default=-1) >= layers[-1][0]:
+        if not layers or max(graph.nodes[node_id].operands, default=-1) >= layers[-1][0]:
             layers.append([])
-        layers[-1].append(place)
+        layers[-1].append(node_id)
     return layers

@@ -13,12 +13,12 @@ from mcugen.ir.graph import Graph
 from mcugen.ir.operations import Lookup, Product
 from mcugen.ir.program import FixedProgram
 from mcugen.lower import Anchor, lower
-from mcugen.lower.calibration import folds
+from mcugen.lower.calibration import precomputes
 from mcugen.plan.choices import WordLengths
 from mcugen.plan.costs import Costs
 from mcugen.plan.floating import with_float_entry
 from mcugen.plan.planner import Planner
-from mcugen.plan.search import Candidate, Operations, search
+from mcugen.plan.search import Operations, Proposal, search
 from mcugen.plan.trees import fixed_sources
 from mcugen.spec import margin
 from mcugen.spec.design import FixedDesign
@@ -36,7 +36,7 @@ _TWO_PARTS = [WordLengths(True, 16, 24, 40, narrow_first) for narrow_first in (T
 _MANY_SEGMENTS = 200  # beyond which wider arithmetic may pay for itself
 _MOST_RESCUED = 150  # terms that may be unrolled after all
 _FURTHEST_ORIGIN = 4  # spans from an input's range: a stored weight's rounding grows with the distance
-_ROOM = 1.25  # over the best bound seen, for a default tolerance that gives way
+_ROOM = 1.25  # over the best bound seen, for a default tolerance that is loosened
 
 
 class _Proposed(NamedTuple):
@@ -46,74 +46,78 @@ class _Proposed(NamedTuple):
 
 
 def plan_fixed(needs: FixedRequirements) -> FixedDesign:
-    design = _Ladder(needs).climb()
+    design = _WordLengthSearch(needs).cheapest()
     return design if needs.options.integer_only else with_float_entry(needs, design)
 
 
-class _Ladder:
+class _WordLengthSearch:
     """Tries word lengths from the cheapest up, and remembers the closest bounds for a refusal."""
 
     def __init__(self, needs: FixedRequirements) -> None:
         self.needs = needs
         self.costs = Costs([chip.target for chip in needs.options.chips], needs.options.optimize == "size")
         self.closest = np.full(len(needs.wanted), math.inf)
-        self.closest_at: dict[WordLengths, _Proposed] = {}  # the one Program with those bounds, by its rung
+        self.closest_at: dict[
+            WordLengths, _Proposed
+        ] = {}  # the one Program with those bounds, by its word lengths
         self.graphs = cache(self._graphs)
-        self.rungs = self._rungs()
-        self.sources = fixed_sources(needs) if needs.traits.stepped else ()
+        self.widths = self._widths()
+        self.sources = fixed_sources(needs) if needs.traits.discontinuous else ()
 
-    def _rungs(self) -> list[WordLengths]:
+    def _widths(self) -> list[WordLengths]:
         needs = self.needs
         if not needs.loops(needs.graph):
             return _UNROLLED
-        graph, rungs, for_size = needs.graph, _LOOPED, needs.options.optimize == "size"
+        graph, widths, for_size = needs.graph, _LOOPED, needs.options.optimize == "size"
         if graph.neurons and not for_size:
-            rungs = [rungs[0], *_TWO_PARTS, *(rung for rung in rungs if rung.sum_bits > 48)]
+            widths = [widths[0], *_TWO_PARTS, *(step for step in widths if step.sum_bits > 48)]
         elif not (graph.layered or for_size or self.costs.bytewise):
-            rungs = rungs[1:]  # outside a tile, a wide core loads a wide weight as quickly as a narrow one
+            widths = widths[1:]  # outside a tile, a wide core loads a wide weight as quickly as a narrow one
         if graph.layered and (for_size or all(target.bytewise for target in self.costs.targets)):
-            rungs = [_BYTE_WEIGHTS, *rungs]
+            widths = [_BYTE_WEIGHTS, *widths]
         # A loop treats all terms alike, which can cost the tolerance.
-        return rungs + _UNROLLED if needs.graph.term_count <= _MOST_RESCUED else rungs
+        return widths + _UNROLLED if needs.graph.term_count <= _MOST_RESCUED else widths
 
-    def climb(self) -> FixedDesign:
-        """A network's default tolerances give way before its words get wider. Others do as a last resort."""
-        needs, rungs = self.needs, range(len(self.rungs))
-        for rung in rungs:
-            design = self.at(rung, needs.wanted)
-            if not design and needs.traits.loose and self.rungs[rung] != _BYTE_WEIGHTS:
-                design = self.loosened(rung, margin.furthest(needs))
+    def cheapest(self) -> FixedDesign:
+        """For a network, loosen the default tolerance before trying wider integers; otherwise, only after."""
+        needs, widths = self.needs, range(len(self.widths))
+        for step in widths:
+            design = self.at(step, needs.wanted)
+            if not design and needs.traits.bound_is_loose and self.widths[step] != _BYTE_WEIGHTS:
+                design = self.loosened(step, margin.furthest(needs))
                 if design and needs.classes and not margin.keeps_classes(needs, design.program):
                     design = None
             if design:
                 return design
-        for rung in rungs:
-            if design := self.loosened(rung, needs.loosest):
+        for step in widths:
+            if design := self.loosened(step, needs.loosest):
                 return design
         raise needs.refusal(self.closest)
 
-    def at(self, rung: int, tolerances: Floats) -> FixedDesign | None:
-        best = self.attempt(self.rungs[rung], tolerances, None)
-        if best and rung + 1 < len(self.rungs) and self.wider_may_pay(best.program):
-            best = self.attempt(self.rungs[rung + 1], tolerances, best) or best
+    def at(self, step: int, tolerances: Floats) -> FixedDesign | None:
+        best = self.attempt(self.widths[step], tolerances, None)
+        if best and step + 1 < len(self.widths) and self.wider_may_pay(best.program):
+            best = self.attempt(self.widths[step + 1], tolerances, best) or best
         return best and self.needs.design(best.obligation, best.program, tolerances)
 
-    def loosened(self, rung: int, loosest: Floats) -> FixedDesign | None:
+    def loosened(self, step: int, loosest: Floats) -> FixedDesign | None:
         """At tolerances just above the closest bounds so far, unless those are too far out."""
         if not (self.closest <= loosest).all():
             return None
         needed = np.minimum([round_up(bound * _ROOM) for bound in self.closest], loosest)
         tolerances = np.where(self.closest <= self.needs.wanted, self.needs.wanted, needed)
-        known = self.closest_at.get(self.rungs[rung])  # at other tolerances the planner may not find it again
-        return self.at(rung, tolerances) or (
+        known = self.closest_at.get(
+            self.widths[step]
+        )  # at other tolerances the planner may not find it again
+        return self.at(step, tolerances) or (
             known and self.needs.design(known.obligation, known.program, tolerances)
         )
 
     def wider_may_pay(self, program: FixedProgram) -> bool:
-        """Whether it has a long table, or cuts a product that these targets would sooner keep whole."""
-        cut = self.costs.multiply(32, 32, 32, 0, 16) + self.costs.split()
-        cuts = any(term.cut for term in program.terms if isinstance(term, Product))
-        return _has_long_table(program) or (cuts and self.costs.multiply(32, 32, 64, 0, 0) < cut)
+        """Whether it has a long table, or truncates a product that these targets would sooner keep whole."""
+        truncation = self.costs.multiply(32, 32, 32, 0, 16) + self.costs.split()
+        truncates = any(term.truncation for term in program.terms if isinstance(term, Product))
+        return _has_long_table(program) or (truncates and self.costs.multiply(32, 32, 64, 0, 0) < truncation)
 
     def _graphs(self, centred: bool) -> list[Graph]:
         """Inputs measured from their minimum are unsigned and cheap; centred ones need fewer bits."""
@@ -122,13 +126,13 @@ class _Ladder:
             anchors.append("middle")
         if self.needs.sparse:
             anchors.append("trained")
-        return [*self.needs.integer_graphs(anchors), *(() if centred else self._folded_graphs())]
+        return [*self.needs.integer_graphs(anchors), *(() if centred else self._precomputed_graphs())]
 
-    def _folded_graphs(self) -> Iterator[Graph]:
+    def _precomputed_graphs(self) -> Iterator[Graph]:
         """The other forms in which a linear model can read all its coefficients from a cal."""
         needs = self.needs
-        low = replace(needs.setting("low", needs.input_steps), fold_trim=True)
-        if not folds(needs.model, low) or needs.loops(needs.graph):
+        low = replace(needs.setting("low", needs.input_steps), precompute_trim=True)
+        if not precomputes(needs.model, low) or needs.loops(needs.graph):
             return
         if not needs.model.fleet:
             yield from (lower(needs.model, each) for each in (low, replace(low, anchor="middle")))
@@ -145,15 +149,15 @@ class _Ladder:
         """The cheapest accepted Program over all forms of the model, if it beats `best`."""
         needs, shares = self.needs, self.needs.shares(tolerances).tolist()
         centred = words.looped and not (needs.graph.linear and words.weight_bits > words.value_bits)
-        forms = [] if needs.traits.only_tables else [(graph, words) for graph in self.graphs(centred)]
+        forms = [] if needs.traits.is_lookup else [(graph, words) for graph in self.graphs(centred)]
         if needs.tabled:
             forms.insert(0, (needs.tabled, WordLengths(False, 32, 32, words.sum_bits)))
         for graph, own in forms:
             obligation = needs.obligation(graph)
             excess, sources = partial(self.excess, obligation, own, tolerances), self.sources
-            found: Candidate | None
+            found: Proposal | None
             if len(sources) == len(graph.nodes):
-                found = Candidate(sources, 0.0, excess(sources))
+                found = Proposal(sources, 0.0, excess(sources))
             else:
                 planner = Planner(
                     obligation,

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from mcugen.check.proof import Ends
 from mcugen.ir.graph import Curve
 from mcugen.ir.operations import SUM_BITS, ScaledLookup
 from mcugen.plan import tables
@@ -13,8 +14,6 @@ from mcugen.plan.costs import Costs
 _STEP_SHARE = 1 / 8  # of the tolerance: the most for a step of the operand, and for one of the result
 _OPERAND_BITS, _RESULT_BITS, _FLOAT_BITS = 31, 30, 24
 _ROOM = 1.02  # for a table's own error
-
-Ends = tuple[float, float]
 
 
 class FloatTables:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcugen.check import Obligation, check, exact_ranges
 from mcugen.ir.graph import Apply, Curve, Graph, Node, Read
-from mcugen.ir.operations import ScaledLookup, Tally
+from mcugen.ir.operations import ForestSum, ScaledLookup
 from mcugen.ir.program import FloatProgram, in_float32
 from mcugen.plan.costs import Costs
 from mcugen.plan.float_tables import FloatTables
@@ -42,7 +42,7 @@ def with_float_entry(needs: Requirements, design: FixedDesign) -> FixedDesign:
     """Give predict_float a FloatProgram of its own, if rounding readings to the fields costs too much."""
     tolerances = np.array(design.tolerances)
     # Rounding can take a reading across a tree's threshold, and so to another leaf than the model's.
-    through_fields = np.full(len(tolerances), np.inf) if needs.traits.stepped else design.float_bounds
+    through_fields = np.full(len(tolerances), np.inf) if needs.traits.discontinuous else design.float_bounds
     if (through_fields <= tolerances).all():
         return design
     chosen, _ = _choose(needs, tolerances)
@@ -55,9 +55,9 @@ def _choose(needs: Requirements, wanted: Floats) -> tuple[_Form, Floats]:
     """The form to use, and the best bounds of any."""
     # A table is the only way to compute a spline, and is cheaper than the C library's functions.
     calls = needs.options.max_error and any(isinstance(node, Apply) for node in needs.graph.nodes)
-    if needs.tabled and (calls or needs.traits.only_tables):
+    if needs.tabled and (calls or needs.traits.is_lookup):
         form = _tabled(needs, needs.tabled, wanted)
-        if (form.bounds <= wanted).all() or needs.traits.only_tables:
+        if (form.bounds <= wanted).all() or needs.traits.is_lookup:
             return form, form.bounds
     forms: list[_Form] = []
     for graph in needs.graphs(["zero", "middle", "trained"]):
@@ -74,23 +74,23 @@ def _tabled(needs: Requirements, graph: Graph, wanted: Floats) -> _Form:
     values = exact_ranges(graph, needs.spans).values
     slopes, (low, high) = gains(graph, values)[0], needs.spans[0]
     costs = Costs([chip.target for chip in needs.options.chips], needs.options.optimize == "size")
-    curves = [(place, node) for place, node in enumerate(graph.nodes) if isinstance(node, Curve)]
+    curves = [(node_id, node) for node_id, node in enumerate(graph.nodes) if isinstance(node, Curve)]
     choices = [
-        FloatTables(curve, high - low, values[place], slope, tolerance, costs)
-        for (place, curve), slope, tolerance in zip(curves, slopes, wanted, strict=True)
+        FloatTables(curve, high - low, values[node_id], slope, tolerance, costs)
+        for (node_id, curve), slope, tolerance in zip(curves, slopes, wanted, strict=True)
     ]
     forms: list[_Form] = []
     for share in SHARES:
         nodes: list[Node | ScaledLookup] = list(in_float32(graph))
-        for (place, curve), choice, tolerance in zip(curves, choices, wanted, strict=True):
-            nodes[place] = choice.within(share * tolerance) or curve  # which the checker rejects
+        for (node_id, curve), choice, tolerance in zip(curves, choices, wanted, strict=True):
+            nodes[node_id] = choice.within(share * tolerance) or curve  # which the checker rejects
         forms.append(_form(needs, graph, nodes))
         if (forms[-1].bounds <= wanted).all():
             break
     return min(forms, key=lambda form: (form.bounds / wanted).max())
 
 
-def _form(needs: Requirements, graph: Graph, nodes: Sequence[Node | ScaledLookup | Tally]) -> _Form:
+def _form(needs: Requirements, graph: Graph, nodes: Sequence[Node | ScaledLookup | ForestSum]) -> _Form:
     obligation = needs.obligation(graph)
     looped = needs.loops(graph) and graph is not needs.tabled
     program = FloatProgram(tuple(nodes), graph.outputs, obligation.spans, needs.classes, looped)

@@ -18,8 +18,8 @@ class _Narrowing(NamedTuple):
 
     shift: int  # of the left operand
     left: int  # the bits that it keeps
-    cut: int  # see Product
-    lift: int  # the weight's low bits that are zero, so that whole bytes need no multiplying
+    truncation: int  # see Product
+    left_shift: int  # the weight's low bits that are zero, so that whole bytes need no multiplying
     cost: float  # of the shift
 
 
@@ -41,13 +41,13 @@ class Products:
             if bytewise
             else [8, 11, 13, 14, 15, 16, 17, 19, 22]
         )
-        shapes = [(0, 0), *((cut, 0) for cut in ([8, 16] if bytewise else [8, 12, 16]))]
-        shapes += [(0, lift) for lift in range(8, width if bytewise or width > 32 else 0, 8)]
+        shapes = [(0, 0), *((truncation, 0) for truncation in ([8, 16] if bytewise else [8, 12, 16]))]
+        shapes += [(0, left_shift) for left_shift in range(8, width if bytewise or width > 32 else 0, 8)]
         return [
-            _Narrowing(size - left, left, cut, lift, self.costs.shift(size - left, left))
+            _Narrowing(size - left, left, truncation, left_shift, self.costs.shift(size - left, left))
             for left in sorted({size, *(left for left in kept if 0 < left < size)})
-            for cut, lift in shapes
-            if cut < left
+            for truncation, left_shift in shapes
+            if truncation < left
         ]
 
     def _with_constant(
@@ -55,21 +55,25 @@ class Products:
     ) -> list[tuple[float, float, Multiplier]]:
         half, signed, looped = (operand[1] - operand[0]) / 2, operand[0] < 0, self.words.looped
         options = [] if looped else [(0.0, abs(ratio) * half, Multiplier(0))]
-        for shift, left, cut, lift, shifting in self.narrowings(bits(*operand), width):
-            wanted = math.ldexp(ratio, shift + cut - lift)
+        for shift, left, truncation, left_shift, shifting in self.narrowings(bits(*operand), width):
+            wanted = math.ldexp(ratio, shift + truncation - left_shift)
             if not abs(wanted) < (1 << self.words.weight_bits - looped) - 1:
                 continue
             for weight in approximations(wanted) if self.costs.by_shifts and not looped else [round(wanted)]:
-                if not (abs(weight) >> cut or looped):
+                if not (abs(weight) >> truncation or looped):
                     continue
-                real = math.ldexp(weight, lift - shift - cut)
-                lost = abs(real) * ((1 << shift) - 1) + abs(weight) % (1 << cut)
+                real = math.ldexp(weight, left_shift - shift - truncation)
+                lost = abs(real) * ((1 << shift) - 1) + abs(weight) % (1 << truncation)
                 if looped:
-                    cost = self.costs.multiply(left, self.words.weight_bits, width, lift, cut, signed)
+                    cost = self.costs.multiply(
+                        left, self.words.weight_bits, width, left_shift, truncation, signed
+                    )
                 else:
-                    cost = shifting + self.costs.weight(left, abs(weight), width, lift, cut, signed)
+                    cost = shifting + self.costs.weight(
+                        left, abs(weight), width, left_shift, truncation, signed
+                    )
                 error = abs(real - ratio) * half + lost / 2
-                options.append((cost, error, Multiplier(weight << lift, shift, cut)))
+                options.append((cost, error, Multiplier(weight << left_shift, shift, truncation)))
         return frontier(options)
 
     def _with_factor(
@@ -80,24 +84,28 @@ class Products:
         sign = -1 if high < 0 and not self.words.looped else 1  # an unsigned factor is the cheaper one
         signed = operand[0] < 0 or low <= 0 <= high
         options = []
-        for shift, left, cut, lift, shifting in self.narrowings(bits(*operand), width):
-            scale = math.ldexp(sign / ratio, lift - shift - cut)
+        for shift, left, truncation, left_shift, shifting in self.narrowings(bits(*operand), width):
+            scale = math.ldexp(sign / ratio, left_shift - shift - truncation)
             size = math.frexp(max(-low, high) / scale * 1.02)[1] + (low <= 0 <= high)
-            if size > self.words.value_bits + 1 or (size <= cut and (shift or cut or lift)):
+            if size > self.words.value_bits + 1 or (
+                size <= truncation and (shift or truncation or left_shift)
+            ):
                 continue
             size = max(size, 1)
             cost = (
                 shifting
-                + self.costs.multiply(left, size, width, lift, cut, signed)
-                + bool(cut) * self.costs.split()
+                + self.costs.multiply(left, size, width, left_shift, truncation, signed)
+                + bool(truncation) * self.costs.split()
             )
-            error = (abs(ratio) * ((1 << shift) - 1) * (max(high, 0) - min(low, 0)) + (1 << cut) - 1) / 2
+            error = (
+                abs(ratio) * ((1 << shift) - 1) * (max(high, 0) - min(low, 0)) + (1 << truncation) - 1
+            ) / 2
             inner = _INNER_ERROR * abs(ratio * scale) * max(-operand[0], operand[1])
             options.append(
                 (
                     cost + self.costs.add(size),
                     error + inner,
-                    (cost, error, Multiplier(sign << lift, shift, cut), scale),
+                    (cost, error, Multiplier(sign << left_shift, shift, truncation), scale),
                 )
             )
         return [option for *_, option in frontier(options)]

@@ -1,4 +1,4 @@
-"""The integer operations that fold a record's counts into the coefficients that predict loads.
+"""The integer operations that precompute, from a record's counts, the coefficients that predict loads.
 
 They run once, so there is nothing to trade: each sum keeps all the bits that its words have room for.
 """
@@ -14,7 +14,15 @@ from mcugen.check.walk import folded_by
 from mcugen.ir.graph import Graph, Read, Stored, Sum
 from mcugen.ir.integers import INT32, within
 from mcugen.ir.interval import between
-from mcugen.ir.operations import LONGEST_FOLD_SHIFT, SUM_BITS, Accumulate, Clamp, Format, Load, Operation
+from mcugen.ir.operations import (
+    LONGEST_PRECOMPUTED_SHIFT,
+    SUM_BITS,
+    Accumulate,
+    Clamp,
+    Format,
+    Load,
+    Operation,
+)
 from mcugen.plan.choices import IMPOSSIBLE, Multiplier, TermChoice, accumulate_of
 
 _ROOM = 1.01  # for a value's own error
@@ -23,17 +31,17 @@ _ROOM = 1.01  # for a value's own error
 def with_loads(graph: Graph, operations: Sequence[Operation]) -> tuple[Operation, ...]:
     """Fill in each Load, which so far has only its format. One that starts a sum takes over the bias."""
     result = list(operations)
-    for place, node in enumerate(graph.nodes):
+    for node_id, node in enumerate(graph.nodes):
         if not isinstance(node, Stored):
             continue
-        form, (user,) = result[place].format, graph.users[place]
+        form, (user,) = result[node_id].format, graph.users[node_id]
         total = result[user]
-        if isinstance(total, Accumulate) and total.terms[0].is_just(place):
+        if isinstance(total, Accumulate) and total.terms[0].is_just(node_id):
             biased = Format(form.scale, form.offset - total.bias * total.unit)
             low, high = sorted((end - biased.offset) / biased.scale for end in _values(node)[-1])
             if max(-2 * low, high * (2 if low < 1 else 1)) * _ROOM < 2**32:
                 form, result[user] = biased, replace(total, bias=0)
-        result[place] = _load(node, form)
+        result[node_id] = _load(node, form)
     return tuple(result)
 
 
@@ -48,13 +56,13 @@ def _load(node: Stored, form: Format) -> Load:
     return Load(form, (*clamps, *_sums(node, len(node.nodes) - 1, form)), len(node.limits))
 
 
-def _sums(node: Stored, place: int, form: Format) -> list[Accumulate]:
+def _sums(node: Stored, node_id: int, form: Format) -> list[Accumulate]:
     """A sum, after the one that it multiplies by the gain. That one's scale leaves the product no weight."""
-    total, values = node.nodes[place], _values(node)
+    total, values = node.nodes[node_id], _values(node)
     assert isinstance(total, Sum)
-    formats = [Format(Fraction(1))] * place
+    formats = [Format(Fraction(1))] * node_id
     gains = [term.weight for term in total.terms if term.right is not None]
-    for shift in range(LONGEST_FOLD_SHIFT, -1, -1):
+    for shift in range(LONGEST_PRECOMPUTED_SHIFT, -1, -1):
         unit = form.scale / 2**shift
         if gains:
             formats[-1] = Format(unit / gains[0])
@@ -62,14 +70,14 @@ def _sums(node: Stored, place: int, form: Format) -> list[Accumulate]:
             round(term.weight * formats[term.left].scale / unit) if term.right is None else 1
             for term in total.terms
         ]
-        fits = _size(values[place], Format(unit, form.offset)) < 2 ** (SUM_BITS - 2)
+        fits = _size(values[node_id], Format(unit, form.offset)) < 2 ** (SUM_BITS - 2)
         fits &= within((min(weights, default=0), max(weights, default=0)), INT32.range)
-        if fits and not (gains and _size(values[place - 1], formats[-1]) >= 2**31):
+        if fits and not (gains and _size(values[node_id - 1], formats[-1]) >= 2**31):
             break
     choice = IMPOSSIBLE._replace(shift=shift, terms=tuple(TermChoice(0, 0, Multiplier(w)) for w in weights))
     ends = np.array([*values, (1.0, 1.0)])
     last = accumulate_of(total, choice, form, formats, between(ends[:, :1], ends[:, 1:]))
-    return [*(_sums(node, place - 1, formats[-1]) if gains else ()), last]
+    return [*(_sums(node, node_id - 1, formats[-1]) if gains else ()), last]
 
 
 def _size(ends: tuple[float, float], form: Format) -> float:

@@ -12,7 +12,7 @@ from mcugen.check.monotone import is_monotone
 from mcugen.ir.graph import Curve, enclose
 from mcugen.ir.integers import Range, bits, storage
 from mcugen.ir.interval import point
-from mcugen.ir.operations import Table, zone_starts
+from mcugen.ir.operations import LookupTable, zone_starts
 from mcugen.plan.costs import Costs
 from mcugen.plan.frontier import frontier
 from mcugen.support.arrays import Floats, Integers
@@ -31,7 +31,7 @@ _FINEST = 1 / 64  # of the tolerance: an error that no output would notice
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Segmentation:
     """Segments and real coefficients, before any rounding."""
 
     knots: Integers
@@ -61,7 +61,7 @@ class Fit:
 class Quantization:
     """A fit, and how it is rounded."""
 
-    fit: Fit
+    fit: Segmentation
     fraction: int
     shift: int
 
@@ -70,7 +70,7 @@ Option = tuple[float, float, Quantization]
 """With its cost and its estimated error."""
 
 
-def fits(curve: Curve, scale: float, offset: float, domain: Range, tolerance: float) -> list[Fit]:
+def fits(curve: Curve, scale: float, offset: float, domain: Range, tolerance: float) -> list[Segmentation]:
     """Ever finer fits of each degree, to well within `tolerance`.
 
     Their segments are halved all at once, a zone at a time, or only where needed.
@@ -83,7 +83,7 @@ def fits(curve: Curve, scale: float, offset: float, domain: Range, tolerance: fl
         return (value.lo + value.hi) / 2
 
     @cache
-    def fitted(degree: int, widths: tuple[int, ...]) -> Fit:
+    def fitted(degree: int, widths: tuple[int, ...]) -> Segmentation:
         lengths = 1 << np.array(widths)
         return _fit(values, np.cumsum(lengths) - lengths, np.array(widths), last, degree, curve.direction)
 
@@ -99,8 +99,8 @@ def fits(curve: Curve, scale: float, offset: float, domain: Range, tolerance: fl
 
 
 def _refined(
-    fitted: Callable[[tuple[int, ...]], Fit], last: int, first: int, zone: int, tolerance: float
-) -> Iterator[Fit]:
+    fitted: Callable[[tuple[int, ...]], Segmentation], last: int, first: int, zone: int, tolerance: float
+) -> Iterator[Segmentation]:
     """From segments of 2^first, keep halving the worst ones, with all others that share their 2^zone."""
     widths = np.full((last >> first) + 1, first)
     while True:
@@ -127,7 +127,7 @@ def _fit(
     last: int,
     degree: int,
     direction: int,
-) -> Fit:
+) -> Segmentation:
     lengths = (1 << widths)[:, None]
     starts = knots[:, None]
     used = np.minimum(lengths - (degree > 1), last - starts)
@@ -155,11 +155,11 @@ def _fit(
     fitted = np.zeros_like(t)
     for coefficient in coefficients.T[::-1]:
         fitted = fitted * t + coefficient[:, None]
-    return Fit(knots, widths, coefficients, abs(fitted - sampled).max(axis=1), direction)
+    return Segmentation(knots, widths, coefficients, abs(fitted - sampled).max(axis=1), direction)
 
 
 def options(
-    found: Sequence[Fit],
+    found: Sequence[Segmentation],
     domain: Range,
     result: tuple[float, float, Range],
     users: int,
@@ -187,7 +187,7 @@ def within(every: Sequence[Option], error: float) -> list[Option]:
 
 
 def _quantizations(
-    fit: Fit, scale: float, held: int, operand: int, users: int, costs: Costs, widest: int
+    fit: Segmentation, scale: float, held: int, operand: int, users: int, costs: Costs, widest: int
 ) -> Iterator[Option]:
     """Each way to round a fit, with its cost and its error. `held` and `operand` are widths in bits."""
     degree, count = len(fit.sizes), len(fit.knots)
@@ -227,7 +227,7 @@ def _quantizations(
             yield cost, error, Quantization(fit, fraction, shift)
 
 
-def _finding(fit: Fit, operand: int, costs: Costs) -> tuple[float, float]:
+def _finding(fit: Segmentation, operand: int, costs: Costs) -> tuple[float, float]:
     """What it costs to find a segment, as emit/lookup.py does it, and the bytes of table that this takes."""
     count, width = len(fit.knots), int(fit.widths.max())
     index = count.bit_length()
@@ -242,7 +242,7 @@ def _finding(fit: Fit, operand: int, costs: Costs) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=512)  # the same object again, whose checks are remembered too
-def rounded(quantization: Quantization, domain: Range, scale: float, offset: float) -> Table:
+def rounded(quantization: Quantization, domain: Range, scale: float, offset: float) -> LookupTable:
     """The integer table, raised by the mean of what its arithmetic rounds down."""
     fit, shift = quantization.fit, quantization.shift
     real = fit.coefficients.copy()
@@ -255,6 +255,6 @@ def rounded(quantization: Quantization, domain: Range, scale: float, offset: flo
         rows = tuple((start, end - start) for start, end in itertools.pairwise(ends))
     else:
         rows = tuple(tuple(round(number) for number in row) for row in real.tolist())
-    return Table(
+    return LookupTable(
         *domain, tuple(fit.knots.tolist()), tuple(fit.widths.tolist()), rows, quantization.fraction, shift
     )

@@ -17,11 +17,11 @@ from mcugen.check.trees import WIDEST_TALLY, Keys, float_keys, last_key
 from mcugen.check.votes import unsettled
 from mcugen.ir.graph import Graph, LeafSum, Node
 from mcugen.ir.integers import bits, within
-from mcugen.ir.operations import Clamp, Format, Tally
+from mcugen.ir.operations import Clamp, ForestSum, Format
 from mcugen.ir.program import in_float32
 from mcugen.ir.tree_tables import tables_of
-from mcugen.ir.trees import Box, Branch, Forest, IntegerForest, Split, Tree, halves, joined
-from mcugen.plan.folding import fold
+from mcugen.ir.trees import Box, Branch, Forest, IntegerForest, LinkedTree, Split, halves, joined
+from mcugen.plan.merging import merge
 from mcugen.spec.fixed import FixedRequirements
 from mcugen.spec.requirements import Requirements
 from mcugen.support.arrays import Floats
@@ -35,7 +35,7 @@ _MOST_INLINE = 8000  # splits, beyond which compilers take minutes
 _LOOP_BYTES = 120
 
 
-def fixed_sources(needs: FixedRequirements) -> tuple[Clamp | Tally, ...]:
+def fixed_sources(needs: FixedRequirements) -> tuple[Clamp | ForestSum, ...]:
     """The operations of the inputs and of the trees, which come first."""
     fields = [(field.step, *field.counts) for field in needs.inputs]
     clamps = [Clamp(Format(step, low * step), j, low, high) for j, (step, low, high) in enumerate(fields)]
@@ -45,17 +45,17 @@ def fixed_sources(needs: FixedRequirements) -> tuple[Clamp | Tally, ...]:
     return (*clamps, *_tallies(needs, needs.graph, keys, room * _LEAVES_SHARE, needs.output_steps, for_size))
 
 
-def with_tallies(needs: Requirements, graph: Graph, wanted: Floats) -> Sequence[Node | Tally]:
+def with_tallies(needs: Requirements, graph: Graph, wanted: Floats) -> Sequence[Node | ForestSum]:
     """A graph's nodes for a FloatProgram, with an operation for each sum of leaves that it has."""
     nodes = in_float32(graph)
-    if not needs.traits.stepped:
+    if not needs.traits.discontinuous:
         return nodes
     # A fixed header's predict_float is not what has to be quick.
     for_size = needs.options.optimize == "size" or needs.options.fixed
     room = wanted * (_LEAVES_SHARE / 2 if for_size else _FLOAT_SHARE)
     keys = float_keys(len(needs.spans))
-    tallies = _tallies(needs, graph, keys, room, (), for_size)
-    return [tallies[node.index] if isinstance(node, LeafSum) else node for node in nodes]
+    forest_sums = _tallies(needs, graph, keys, room, (), for_size)
+    return [forest_sums[node.index] if isinstance(node, LeafSum) else node for node in nodes]
 
 
 def _tallies(
@@ -65,7 +65,7 @@ def _tallies(
     room: Floats,
     steps: Sequence[Fraction],
     for_size: bool,
-) -> list[Tally]:
+) -> list[ForestSum]:
     exact = next(node.forest for node in graph.nodes if isinstance(node, LeafSum))
     gain = needs.calibration.most_gain if needs.calibration else 1.0
     units = _units(exact, room / gain, steps, bool(needs.classes))
@@ -85,14 +85,14 @@ def _tallies(
 
     (inline, inline_formats), (compact, compact_formats) = forest_of(False), forest_of(True)
     forms = [inline, compact]
-    if exact.class_only and (folded := fold(inline, box)) is not None:
-        forms += [replace(each, fold=folded) for each in forms]
+    if exact.class_only and (merged_tree := merge(inline, box)) is not None:
+        forms += [replace(each, merged_tree=merged_tree) for each in forms]
     forms = [form for form in forms if form.run.inputs or not form.compact]
     forest = _best_form(needs, forms, box, for_size)
     if exact.class_only and forest is inline and not for_size:
         forest = replace(forest, stops=_stops(forest))
     formats = compact_formats if forest.compact else inline_formats
-    return [Tally(form, forest, k) for k, form in enumerate(formats)]
+    return [ForestSum(form, forest, k) for k, form in enumerate(formats)]
 
 
 # ---- the leaves' unit ----
@@ -135,9 +135,11 @@ def _coarsest(
         for column, base in zip(columns, bases, strict=True)
     ]
     for unit in units:
-        slips = [(np.rint(numbers / float(unit)) * float(unit) - numbers, firsts) for numbers, firsts in flat]
-        highest = max(0.0, *(np.maximum.reduceat(*each).sum() for each in slips))
-        lowest = min(0.0, *(np.minimum.reduceat(*each).sum() for each in slips))
+        coefficient_errors = [
+            (np.rint(numbers / float(unit)) * float(unit) - numbers, firsts) for numbers, firsts in flat
+        ]
+        highest = max(0.0, *(np.maximum.reduceat(*each).sum() for each in coefficient_errors))
+        lowest = min(0.0, *(np.minimum.reduceat(*each).sum() for each in coefficient_errors))
         if (highest - lowest if len(flat) > 1 else max(highest, -lowest)) <= room:
             return unit
     return units[-1]
@@ -146,7 +148,9 @@ def _coarsest(
 # ---- the trees in integers ----
 
 
-def _in_integers(tree: Tree[Fraction], keys: Sequence[Keys], units: Sequence[Fraction]) -> Tree[int]:
+def _in_integers(
+    tree: LinkedTree[Fraction], keys: Sequence[Keys], units: Sequence[Fraction]
+) -> LinkedTree[int]:
     """Without the splits that every key in range passes the same way, or whose sides round alike."""
     own = units[tree.first :]
 
@@ -159,12 +163,12 @@ def _in_integers(tree: Tree[Fraction], keys: Sequence[Keys], units: Sequence[Fra
         left, right = halves(box, branch.input, last)
         return joined(branch.input, last, convert(branch.left, left), convert(branch.right, right))
 
-    return Tree(convert(tree.root, tuple(each.range for each in keys)), tree.first)
+    return LinkedTree(convert(tree.root, tuple(each.range for each in keys)), tree.first)
 
 
 def _from_origins(
-    trees: Sequence[Tree[int]], width: int, origin_of: Callable[[Sequence[int]], int]
-) -> tuple[tuple[Tree[int], ...], list[int]]:
+    trees: Sequence[LinkedTree[int]], width: int, origin_of: Callable[[Sequence[int]], int]
+) -> tuple[tuple[LinkedTree[int], ...], list[int]]:
     """The trees with an origin taken off their leaves, and the total of those origins for each sum."""
 
     def less(branch: Branch[int], origins: Sequence[int]) -> Branch[int]:
@@ -177,7 +181,7 @@ def _from_origins(
     moved, totals = [], [0] * width
     for tree in trees:
         origins = [origin_of(numbers) for numbers in zip(*tree.leaves, strict=True)]
-        moved.append(Tree(less(tree.root, origins), tree.first))
+        moved.append(LinkedTree(less(tree.root, origins), tree.first))
         for k, origin in zip(tree.sums, origins, strict=True):
             totals[k] += origin
     return tuple(moved), totals
@@ -204,7 +208,7 @@ def _best_form(
         fits = all(_bytes(form, box, target) <= _FLASH_SHARE * flash for flash, target in limited)
         return fits and not form.compact and _split_count(form) <= _MOST_INLINE
 
-    # A fold comes last among the forms, and is the quickest.
+    # A merged tree comes last among the forms, and is the quickest.
     return smallest if for_size else next(filter(affordable, reversed(forms)), smallest)
 
 

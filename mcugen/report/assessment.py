@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mcugen.model import Model
-from mcugen.model.honest import unseen_errors
+from mcugen.model.metrics import held_out_errors
 from mcugen.spec.contract import kind_of
 from mcugen.support.terminal import listing
 from mcugen.training.result import Training
@@ -13,7 +13,7 @@ from mcugen.verification.result import Verification
 _MOST_OUTPUTS = 4
 
 
-class Verdict(NamedTuple):
+class Conclusion(NamedTuple):
     level: Literal["good", "doubtful", "bad"]
     title: str
     reasons: Sequence[str]
@@ -24,17 +24,17 @@ class KeyFigure(NamedTuple):
     meaning: str
 
 
-def verdict(training: Training, results: Sequence[Verification]) -> Verdict:
+def verdict(training: Training, results: Sequence[Verification]) -> Conclusion:
     """`results` are those of a build's headers. Whether the error is small enough, only a budget can say."""
     if failures := [f"{each.path}, {failure}" for each in results for failure in each.failures]:
-        return Verdict("bad", "Failed: no header was written.", [*failures, *training.findings])
+        return Conclusion("bad", "Failed: no header was written.", [*failures, *training.findings])
     if not all(results):
-        return Verdict("doubtful", "Not verified: a tool was missing.", training.findings)
+        return Conclusion("doubtful", "Not verified: a tool was missing.", training.findings)
     verified = f"Verified on {_places(results)}" if results else "Fitted"
     if count := len(training.findings):
         warnings = "a warning" if count == 1 else f"{count} warnings"
-        return Verdict("doubtful", f"{verified}, with {warnings} to read first.", training.findings)
-    return Verdict("good", f"{verified}, with no warnings.", ())
+        return Conclusion("doubtful", f"{verified}, with {warnings} to read first.", training.findings)
+    return Conclusion("good", f"{verified}, with no warnings.", ())
 
 
 def _places(results: Sequence[Verification]) -> str:
@@ -44,10 +44,10 @@ def _places(results: Sequence[Verification]) -> str:
 
 def expectations(model: Model) -> Iterator[str]:
     """A sentence for each output, on what to expect of new readings."""
-    if not unseen_errors(model, 0):
+    if not held_out_errors(model, 0):
         yield "No rows were held out, so nothing shows how it does on new readings."
     for k, output in enumerate(model.outputs[:_MOST_OUTPUTS]):
-        if not (errors := unseen_errors(model, k)):
+        if not (errors := held_out_errors(model, k)):
             continue
         score = errors[0].score
         outcome = f"right {score:.1%} of the time" if model.classes else f"off by about {score:.3g}"
@@ -59,7 +59,7 @@ def key_figures(model: Model, results: Sequence[Verification]) -> Iterator[KeyFi
     for k, output in enumerate(model.outputs[:_MOST_OUTPUTS]):
         of = f" of {output.name}" if len(model.outputs) > 1 else ""
         measure, style = ("accuracy", ".1%") if model.classes else ("RMSE", ".3g")
-        for error in unseen_errors(model, k)[:1]:
+        for error in held_out_errors(model, k)[:1]:
             yield KeyFigure(format(error.score, style), f"{measure}{of}, {error.where}")
             if error.worst is not None:
                 yield KeyFigure(format(error.worst, style), f"worst error{of}, on those rows")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcugen.report.drawing import Panel
-from mcugen.training.descent import Run
+from mcugen.training.estimators.descent import DescentRun
 from mcugen.training.result import Training
 
 if TYPE_CHECKING:
@@ -20,12 +20,14 @@ def cost_panels(training: Training) -> list[Panel]:
     """Nothing for a model that was not found by descent."""
     if not (descent := training.descent):
         return []
-    exact = sum((each.rmse or 0) ** 2 for each in descent.exact) / 2
+    exact = sum((each.rmse or 0) ** 2 for each in training.exact) / 2
     # With a penalty, J is more than the squared error.
     return [cost_panel(descent.runs, descent.best, None if training.options.l2 else exact)]
 
 
-def cost_panel(runs: Sequence[Run], best: Run | None = None, exact: float | None = None) -> Panel:
+def cost_panel(
+    runs: Sequence[DescentRun], best: DescentRun | None = None, exact: float | None = None
+) -> Panel:
     """One rate is on linear axes, for the textbook's elbow. Several need logarithmic ones."""
 
     def paint(axes: "Axes") -> None:
@@ -48,7 +50,9 @@ def cost_panel(runs: Sequence[Run], best: Run | None = None, exact: float | None
     return paint
 
 
-def _logarithmic(axes: "Axes", runs: Sequence[Run], best: Run | None, exact: float | None) -> None:
+def _logarithmic(
+    axes: "Axes", runs: Sequence[DescentRun], best: DescentRun | None, exact: float | None
+) -> None:
     if max(run.iterations for run in runs) > _LONG_RUN:
         axes.set_xscale("symlog", linthresh=1)
         axes.xaxis.set_major_formatter("{x:,.0f}")

@@ -51,8 +51,8 @@ def figure(panels: Sequence[Panel], width: float = 9) -> "Figure":
         columns = min(2, len(panels))
         rows = math.ceil(len(panels) / columns)
         drawn = Figure(figsize=(width, rows * min(0.7 * width / columns, 4.5)), layout="constrained")
-        for place, panel in enumerate(panels, 1):
-            panel(drawn.add_subplot(rows, columns, place))
+        for position, panel in enumerate(panels, 1):
+            panel(drawn.add_subplot(rows, columns, position))
     return drawn
 
 
@@ -75,5 +75,5 @@ def dots(axes: "Axes", x: Floats, y: Floats, colour: str | list[str] = DATA, nam
 
 
 def name_ticks(set_ticks: Callable[..., object], labels: Sequence[str], **style: object) -> None:
-    places = range(0, len(labels), math.ceil(len(labels) / 16))
-    set_ticks(places, [label(labels[i], 20) for i in places], **style)
+    positions = range(0, len(labels), math.ceil(len(labels) / 16))
+    set_ticks(positions, [label(labels[i], 20) for i in positions], **style)

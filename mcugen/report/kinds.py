@@ -6,11 +6,12 @@ import numpy as np
 
 from mcugen.model import Model
 from mcugen.model.piecewise import Piecewise
+from mcugen.model.score import score
 from mcugen.model.trees import Trees
 from mcugen.report.drawing import DATA, MODEL, Panel, dots, label
 from mcugen.support.arrays import Floats
+from mcugen.training.dataset import SEED, Rows
 from mcugen.training.result import Pilot, Training
-from mcugen.training.rows import SEED, Chunk
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ def _slope(model: Model, k: int) -> Panel:
     return paint
 
 
-def _lengths(model: Model, rows: Chunk) -> Panel:
+def _lengths(model: Model, rows: Rows) -> Panel:
     def paint(axes: "Axes") -> None:
         raw = np.linalg.norm(rows.x, axis=1)
         number = rows.index.astype(np.float64) + 1
@@ -80,13 +81,18 @@ def _units(model: Model, pilot: Pilot, k: int) -> Panel:
     return paint
 
 
-def _importance(model: Model, rows: Chunk) -> Panel:
+def _importance(model: Model, rows: Rows) -> Panel:
     """Permutation importance: how much worse the model does when one input's readings are shuffled."""
 
     def error(x: Floats) -> float:
         if model.classes:
-            return float(100 * np.mean(model.classify(x) != rows.y[:, 0]))
-        return float(np.sqrt(np.mean((model.scores(x)[:, 0] - rows.y[:, 0]) ** 2)))
+            return 100 * (
+                1
+                - score(
+                    rows.y, model.classify(x)[:, None].astype(np.float64), len(model.classes.labels)
+                ).accuracy
+            )
+        return score(rows.y, model.scores(x)).figures[0]
 
     def shuffled(j: int) -> Floats:
         x = rows.x.copy()

@@ -10,8 +10,8 @@ from mcugen.report.convergence import cost_panels
 from mcugen.report.drawing import DATA, MODEL, Panel, dots, label, name_ticks
 from mcugen.report.kinds import own_panels
 from mcugen.support.arrays import Floats, Integers
+from mcugen.training.dataset import Rows
 from mcugen.training.result import Training
-from mcugen.training.rows import Chunk
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ def overview(training: Training) -> list[Panel]:
     return [*against_rows(training.model, training.sample), *own_panels(training)]
 
 
-def against_rows(model: Model, rows: Chunk) -> list[Panel]:
+def against_rows(model: Model, rows: Rows) -> list[Panel]:
     """For each output, its fit and its residuals."""
     if model.classes:
         return fit_panels(model, rows)
@@ -39,7 +39,7 @@ def against_rows(model: Model, rows: Chunk) -> list[Panel]:
     return [panel for pair in zip(fits, residual_panels(model, rows), strict=True) for panel in pair]
 
 
-def fit_panels(model: Model, rows: Chunk) -> list[Panel]:
+def fit_panels(model: Model, rows: Rows) -> list[Panel]:
     """Each output against each input. The other inputs are held at their means, in the points too."""
     rows = rows.thinned(POINTS)
     if model.classes:
@@ -75,7 +75,7 @@ def _along(model: Model, j: int, values: Floats) -> Floats:
     return model.scores(x)
 
 
-def _class_panels(model: Model, rows: Chunk) -> list[Panel]:
+def _class_panels(model: Model, rows: Rows) -> list[Panel]:
     labels = model.classes.labels if model.classes else ()
     wrong = model.classify(rows.x) != rows.y[:, 0]
     order = np.argsort(wrong)  # so that the mistakes lie on top
@@ -92,7 +92,7 @@ def _class_panels(model: Model, rows: Chunk) -> list[Panel]:
     return [panel(j) for j in range(len(model.inputs))[:_MOST_PANELS]]
 
 
-def accuracy_panels(model: Model, rows: Chunk) -> list[Panel]:
+def accuracy_panels(model: Model, rows: Rows) -> list[Panel]:
     """For each output, predicted against actual."""
     rows = rows.thinned(POINTS)
     predicted = model.scores(rows.x)
@@ -109,7 +109,7 @@ def accuracy_panels(model: Model, rows: Chunk) -> list[Panel]:
     return [panel(k) for k in range(len(model.outputs))[:_MOST_OUTPUTS]]
 
 
-def residual_panels(model: Model, rows: Chunk, in_order: bool = False) -> list[Panel]:
+def residual_panels(model: Model, rows: Rows, in_order: bool = False) -> list[Panel]:
     """Against the prediction or a lone input, which shows a wrong shape, or in order, which shows drift."""
     rows = rows.thinned(POINTS)
     predicted, lone = model.scores(rows.x), len(model.inputs) == 1

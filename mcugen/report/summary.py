@@ -10,17 +10,17 @@ import numpy as np
 
 from mcugen.model import Body, Layers, Model, Output, Trees
 from mcugen.model.equations import broken, coefficients, equations, score_names
+from mcugen.model.score import Score
 from mcugen.report import units
 from mcugen.support.arrays import Integers
 from mcugen.support.terminal import TextTable, aligned, listing
-from mcugen.training.descent import AGREEMENT, Descent, Run
-from mcugen.training.labels import accuracy
-from mcugen.training.result import HeldOut, Training, Trial
+from mcugen.training.estimators.descent import AGREEMENT, DescentRun
+from mcugen.training.result import Training, Trial
 
 _WIDTH = 100
 _MOST_CLASSES = 16
 _MOST_UNITS = 5
-_SCORES = ("rmse", "r2", "worst", "cv_rmse", "cv_worst", "baseline_rmse")
+_SCORES = ("rmse", "r2", "worst", "cv_rmse", "cv_worst", "relative_rmse", "baseline_rmse")
 _ENDINGS = {
     "converged": f"converged to within {AGREEMENT:g} of the exact coefficients",
     "epsilon": "stopped by --epsilon, short of the optimum",
@@ -68,12 +68,10 @@ def figure(value: float | None, style: str = ".6g") -> str:
 
 
 def scores(training: Training) -> TextTable:
-    return model_scores(training.model, training.test, training.descent, "the training rows")
+    return model_scores(training.model, training)
 
 
-def model_scores(
-    model: Model, test: HeldOut | None = None, descent: Descent | None = None, own_rows: str = ""
-) -> TextTable:
+def model_scores(model: Model, run: Training | None = None) -> TextTable:
     """The scores on unseen rows come first. A model file has all but the test's R² and the exact solver's.
 
     A file does not say that its rows trained it: an import's need only span the inputs.
@@ -81,7 +79,7 @@ def model_scores(
     if model.is_formula:
         return []
     on_test = f"on {model.test_rows:,} test rows"
-    on_own = "on " + (own_rows or f"the model's own {model.rows:,} rows")
+    on_own = "on the training rows" if run else f"on the model's own {model.rows:,} rows"
     how = f" ({model.validation})" if model.validation else ""
     if classes := model.classes:
         tested = [
@@ -105,17 +103,19 @@ def model_scores(
     table = [["", *(output.name for output in model.outputs)]]
     if model.test_rows:
         table += [row(f"{label} {on_test}", model.outputs, f"test_{key}") for label, key in own[:2]]
-        table += [row(f"R² {on_test}", test.outputs, "r2")] if test else []
+        table += [[f"R² {on_test}", *map(figure, run.test_r2)]] if run else []
         table.append(row(f"RMSE of always guessing the mean, {on_test}", model.outputs, "test_baseline_rmse"))
     validated = model.outputs
-    if descent and descent.best.ending != "converged":
-        how, validated = " of the exact solver", descent.exact
+    if run and run.descent and run.descent.best.ending != "converged":
+        how, validated = " of the exact solver", run.exact
     table.append(row(f"Cross-validated RMSE{how}", validated, "cv_rmse"))
     table.append(row("Cross-validated worst error", validated, "cv_worst"))
+    shares = (figure(each.relative_rmse, ".2%") for each in validated)
+    table.append(["Cross-validated RMS error, as a share of the value", *shares])
     table.append(row("RMSE of always guessing the mean", model.outputs, "baseline_rmse"))
     table += [row(f"{label} {on_own}", model.outputs, key) for label, key in own]
-    if descent:
-        table.append(row("RMSE of the exact solver", descent.exact, "rmse"))
+    if run and run.descent:
+        table.append(row("RMSE of the exact solver", run.exact, "rmse"))
     return _known(table)
 
 
@@ -129,7 +129,7 @@ def descent_table(training: Training) -> TextTable:
     if not (descent := training.descent):
         return []
 
-    def row(run: Run) -> list[str]:
+    def row(run: DescentRun) -> list[str]:
         kept = " (kept)" if run is descent.best and len(descent.runs) > 1 else ""
         cost = "-" if run.ending == "diverged" else figure(run.costs[-1])
         return [f"{run.alpha:.4g}{kept}: {_ENDINGS[run.ending]}", f"{run.iterations:,}", cost]
@@ -217,14 +217,7 @@ def summary(training: Training, brief: bool = False, theta: bool = False) -> str
 
 
 def as_json(training: Training) -> dict[str, Any]:
-    model, test = training.model, training.test
-    equations: list[dict[str, Any]] = [{"theta": None, "intercept": None, "coefficients": None}]
-    if body := model.linear:
-        equations = [
-            {"theta": list(theta), "intercept": row[0], "coefficients": row[1:]}
-            for theta, row in zip(body.layers[0].theta, coefficients(body).tolist(), strict=True)
-        ]
-    names = score_names(model) if model.classes else model.output_names
+    model = training.model
     result: dict[str, Any] = {
         "model": model.kind,
         "rows": model.rows,
@@ -233,12 +226,7 @@ def as_json(training: Training) -> dict[str, Any]:
         "inputs": model.input_names,
         **_body_json(model.body),
         **units.as_json(training),
-        "outputs": [
-            {"name": name, **equations[j % len(equations)]}
-            | ({} if model.classes or not model.outputs[j].form else {"form": model.outputs[j].form})
-            | {key: getattr(model.outputs[0 if model.classes else j], key) for key in _SCORES}
-            for j, name in enumerate(names)
-        ],
+        "outputs": _outputs_json(model),
         "notes": list(training.notes),
         "warnings": list(training.findings),
     }
@@ -249,19 +237,39 @@ def as_json(training: Training) -> dict[str, Any]:
     if descent := training.descent:
         result |= {"costs": descent.best.costs.tolist(), **_run_json(descent.best)}
         result["runs"] = list(map(_run_json, descent.runs))
-        for output, exact in zip(result["outputs"], descent.exact, strict=True):
+        for output, exact in zip(result["outputs"], training.exact, strict=True):
             output["exact_rmse"] = exact.rmse
     if model.classes and training.confusion is not None:
         described = msgspec.structs.asdict(model.classes)
         result |= {"classes": list(model.classes.labels), "confusion": training.confusion.tolist()}
         result |= {key: value for key, value in described.items() if key.endswith("accuracy")}
-    if test and test.confusion is not None:
-        counts = test.confusion
-        result["test"] = {"rows": test.rows, "accuracy": accuracy(counts), "confusion": counts.tolist()}
-    elif test:
-        tested = [{key: getattr(each, key) for key in ("name", *_SCORES[:3])} for each in test.outputs]
-        result["test"] = {"rows": test.rows, "outputs": tested}
+    if training.test:
+        result["test"] = _test_json(training, training.test)
     return result
+
+
+def _outputs_json(model: Model) -> list[dict[str, Any]]:
+    """One for each target, or for each of a classifier's scores."""
+    equations: list[dict[str, Any]] = [{"theta": None, "intercept": None, "coefficients": None}]
+    if body := model.linear:
+        equations = [
+            {"theta": list(theta), "intercept": row[0], "coefficients": row[1:]}
+            for theta, row in zip(body.layers[0].theta, coefficients(body).tolist(), strict=True)
+        ]
+    return [
+        {"name": name, **equations[j % len(equations)]}
+        | ({} if model.classes or not model.outputs[j].form else {"form": model.outputs[j].form})
+        | {key: getattr(model.outputs[0 if model.classes else j], key) for key in _SCORES}
+        for j, name in enumerate(score_names(model) if model.classes else model.output_names)
+    ]
+
+
+def _test_json(training: Training, test: Score) -> dict[str, Any]:
+    if test.confusion is not None:
+        return {"rows": test.rows, "accuracy": test.accuracy, "confusion": test.confusion.tolist()}
+    figures = zip(training.model.output_names, test.figures, training.test_r2, test.worst_errors, strict=True)
+    outputs = [dict(zip(("name", "rmse", "r2", "worst"), each, strict=True)) for each in figures]
+    return {"rows": test.rows, "outputs": outputs}
 
 
 def _body_json(body: Body) -> dict[str, Any]:
@@ -278,5 +286,5 @@ def _body_json(body: Body) -> dict[str, Any]:
     }
 
 
-def _run_json(run: Run) -> dict[str, Any]:
+def _run_json(run: DescentRun) -> dict[str, Any]:
     return {"alpha": run.alpha, "iterations": run.iterations, "ending": run.ending}

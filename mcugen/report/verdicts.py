@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mcugen.model.honest import Unseen, cross_validated, on_test_rows
+from mcugen.model.metrics import HeldOutError, cross_validated, on_test_rows
+from mcugen.model.score import Score
 from mcugen.spec.contract import Contract, kind_of, summary
 from mcugen.support.templating import render
-from mcugen.verification.result import Cost, Score, Verification
+from mcugen.verification.result import Cost, Verification
 
 
 def comparison(results: Sequence[Verification], with_costs: bool = True) -> list[list[str]]:
@@ -25,14 +26,14 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
     measure, style = ("accuracy", ".2%") if model.classes else ("RMSE", ".5g")
 
     def error_rows(
-        k: int, where: str, own: Unseen | None, of: Callable[[Verification], Score | None]
+        k: int, where: str, own: HeldOutError | None, of: Callable[[Verification], Score | None]
     ) -> None:
         """Each compiled header's score where it was measured, and otherwise the model's `own`."""
 
         def cells(result: Verification) -> list[str | None]:
             figures = [own.score, own.worst] if own else [None, None]
             if measured := of(result):
-                figures = [measured.scores[k], measured.worst[k] if measured.worst else None]
+                figures = [measured.figures[k], None if model.classes else measured.worst_errors[k]]
             return [None if each is None else format(each, style) for each in figures]
 
         add(f"{model.outputs[k].name}: {measure} {where}", lambda r, _: cells(r)[0])
@@ -54,7 +55,7 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
         elif fitted is None:
             add(f"{output.name}: {measure} against the data", lambda *_: "not known")
         else:
-            own = Unseen(f"on the model's own {model.rows:,} rows", fitted, None, output.worst)
+            own = HeldOutError(f"on the model's own {model.rows:,} rows", fitted, None, output.worst)
             error_rows(k, own.where, own, lambda _: None)
         add(
             f"  rounding {'margin' if model.classes else 'bound'}, proven",
@@ -126,13 +127,17 @@ def as_json(result: Verification) -> dict[str, Any]:
         "passed": result.passed,
         **(summary(result.contract) if result.contract else {}),
         "on_data": result.scores,
-        "worst_on_data": result.on_data.worst if result.on_data else [],
-        "on_test": asdict(result.on_test) if result.on_test else None,
-        "checks": [asdict(check) for check in result.checks],
+        "worst_on_data": result.on_data.worst_errors if result.on_data else [],
+        "on_test": _score_json(result.on_test) if result.on_test else None,
+        "checks": [{"name": check.name, "failure": check.failure} for check in result.checks],
         "runs": [asdict(run) for run in result.runs],
         "cores": {part.name: part.core for part in result.parts},
         "not_run": result.not_run,
     }
+
+
+def _score_json(found: Score) -> dict[str, Any]:
+    return {"rows": found.rows, "scores": found.figures, "worst": found.worst_errors}
 
 
 def junit(results: Sequence[Verification], obstacle: str | None = None) -> str:

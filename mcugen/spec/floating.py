@@ -20,7 +20,7 @@ class FloatRequirements(Requirements):
 
     def __init__(self, model: Model, options: ExportOptions) -> None:
         super().__init__(model, options)
-        if self.traits.stepped:
+        if self.traits.discontinuous:
             self._require_splits_resolved()
 
     def _require_splits_resolved(self) -> None:

@@ -1,4 +1,4 @@
-"""How far a network's default margin may give way, sooner than its sums get wider.
+"""How far a network's default margin may be loosened before its sums are made wider.
 
 A margin within the model's `gap` proves that 99.9% of the training rows keep their class. A network's real
 error is far below its margin, though, so a larger margin will do if no sampled error reaches the gap.

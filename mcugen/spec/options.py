@@ -13,7 +13,18 @@ from mcugen.model.calibration import TRIM_LIMITS, Calibration, read_trim_limits
 from mcugen.support.amounts import exact_number, exact_positive, spread_over
 from mcugen.support.ctext import identifier
 from mcugen.support.names import index_of
-from mcugen.support.options import Options, amount, assignments, one_of, option, switch, texts
+from mcugen.support.options import (
+    Group,
+    Options,
+    ReplacingOptions,
+    amount,
+    assignments,
+    choice,
+    option,
+    repeated,
+    switch,
+    texts,
+)
 from mcugen.targets import chips, parts
 
 
@@ -27,21 +38,54 @@ def _prefix(flag: str, value: Any) -> str:
 
 @dataclass(frozen=True)
 class ExportOptions(Options):
-    name: str = option(_prefix, "")
-    fixed: bool = option(switch, False)
-    tolerance: tuple[str, ...] = option(assignments, ())  # [NAME=]T
-    max_error: float | None = option(amount)  # the model's own error and rounding together
-    input: tuple[str, ...] = option(assignments, ())  # NAME=MIN:MAX[:STEP]
-    output: tuple[str, ...] = option(assignments, ())  # NAME=STEP[:TYPE]
-    clamp: tuple[str, ...] = option(assignments, ())  # NAME=MIN:MAX
-    mcu: tuple[str, ...] = option(_chip_names, ())
-    optimize: str = option(one_of(("speed", "size")), "speed")
-    self_test: bool = option(switch, False)
-    labels: bool = option(switch, False)
-    probability: bool = option(switch, False)
-    integer_only: bool = option(switch, False)
-    trim: bool = option(switch, False)
-    trim_limits: str | None = option(read_trim_limits)
+    mcu: tuple[str, ...] = repeated(
+        _chip_names,
+        "CHIP",
+        f"Tune for this chip; the header is right on every chip. {parts.SPELLINGS}",
+        Group.COMMON,
+    )
+    fixed: bool = switch(
+        "Integers only, or float32. The last one given counts.", Group.COMMON, "--fixed/--float"
+    )
+
+    name: str = option(_prefix, "PREFIX", "What the names in the header start with.", Group.HEADER, "")
+    input: tuple[str, ...] = repeated(
+        assignments, "NAME=MIN:MAX[:STEP]", "An input's range and step.", Group.HEADER
+    )
+    output: tuple[str, ...] = repeated(
+        assignments, "NAME=STEP[:TYPE]", "A fixed output's step and type.", Group.HEADER
+    )
+    clamp: tuple[str, ...] = repeated(assignments, "NAME=MIN:MAX", "Saturate an output.", Group.HEADER)
+    tolerance: tuple[str, ...] = repeated(
+        assignments,
+        "[NAME=]T",
+        "The most that rounding may add, in the target's units. Looser is faster.",
+        Group.HEADER,
+    )
+    optimize: str = choice(
+        ("speed", "size"), "Unrolled code, or loops and smaller tables.", Group.HEADER, "speed"
+    )
+    integer_only: bool = switch(
+        "A fixed header with no float in it, for compilers that keep unused code.", Group.HEADER
+    )
+    self_test: bool = switch("Add NAME_self_test(), for firmware to call at boot.", Group.HEADER)
+    labels: bool = switch("Add a classifier's labels as strings.", Group.HEADER)
+    probability: bool = switch("Add a classifier's NAME_probabilities().", Group.HEADER)
+
+    trim: bool = switch("Let firmware set a zero and a span. A --unit model always can.", Group.FLEET)
+    trim_limits: str | None = option(
+        read_trim_limits,
+        "ZERO:SPAN",
+        f"How far a trim may go: of the target's span, and from a gain of 1. [default: {TRIM_LIMITS}]",
+        Group.FLEET,
+    )
+
+    max_error: float | None = option(
+        amount,
+        "E",
+        "For a curve or a formula: the most for the fit and rounding together. It is spent on cheaper code.",
+        Group.BUDGETS,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -95,11 +139,12 @@ PACKAGES = ("arduino", "cmake")
 
 
 @dataclass(frozen=True)
-class PlacementOptions(Options):
+class PlacementOptions(ReplacingOptions):
     """How a header is written. They change nothing in it."""
 
-    package: str | None = option(lambda _, kind: one_of(PACKAGES)("--as", kind))
-    new_interface: bool = option(switch, False)
+    package: str | None = choice(
+        PACKAGES, "Write a library for that build system.", Group.HEADER, flag="--as"
+    )
 
 
 @dataclass(frozen=True)

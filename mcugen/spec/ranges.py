@@ -38,6 +38,11 @@ def choose_spans(model: Model, requests: Sequence[InputRequest]) -> list[Span]:
         if low > high or (request.low is not None and request.low == request.high):
             raise McugenError(f"The range of {column.name}, {float(low):g} to {float(high):g}, is empty.")
     require_defined(model, spans)
+    return _widened(model, requests, spans)
+
+
+def _widened(model: Model, requests: Sequence[InputRequest], spans: list[Span]) -> list[Span]:
+    """Moves each end that was not given, one at a time, as far out as is safe."""
     ranges = _as_ranges(model, spans)
     shaped = [tree for tree in model.body.formulas if not isinstance(tree, formula.Column)]
     curved = not model.classes and not model.body.straight

@@ -1,4 +1,4 @@
-"""What both kinds of header are asked to do: the ranges, the tolerances, and the words of a refusal."""
+"""What both kinds of header are asked to do: the ranges, the tolerances, and the message of a refusal."""
 
 import math
 from abc import ABC, abstractmethod
@@ -27,7 +27,7 @@ from mcugen.support.decimals import round_up
 GENERAL_ADVICE = "A larger --tolerance would help, as would narrower ranges (--input) or fewer terms."
 _TIGHTEST, _USUAL, FOR_NETWORKS = 1e-5, 1e-3, 5e-3  # default tolerances, as shares of the target's span
 _FOR_CURVES = 1e-4
-_OF_REACH = 1e-4  # of the largest answer in range: how far a default gives way for a target in some form
+_OF_REACH = 1e-4  # of the largest answer in range: how far a default is loosened for a transformed target
 _FOR_PROBABILITIES = 0.01
 _MOST_FOLDED = 8  # terms
 _MOST_UNROLLED = {"speed": 100, "size": 12}  # terms
@@ -35,7 +35,7 @@ _MOST_UNROLLED_IN_LAYERS = 48
 
 
 class Requirements(ABC):
-    """`wanted` is each output's tolerance, and `loosest` is how far a default may give way."""
+    """`wanted` is each output's tolerance, and `loosest` is how far a default may be loosened."""
 
     kind: str  # of header, for messages
 
@@ -62,8 +62,10 @@ class Requirements(ABC):
         self.wanted, self.loosest = np.array(list(self._tolerances())).T
 
     def _require_unsaturated(self) -> None:
-        for name, clamp, place in zip(self.model.output_names, self.clamps, self.graph.outputs, strict=False):
-            low, high = self.exact.values[place]
+        for name, clamp, node_id in zip(
+            self.model.output_names, self.clamps, self.graph.outputs, strict=False
+        ):
+            low, high = self.exact.values[node_id]
             if clamp and high - low < (clamp[1] - clamp[0]) * 1e-9 and not clamp[0] < low <= high < clamp[1]:
                 raise McugenError(
                     f"With a --clamp of {float(clamp[0]):g} to {float(clamp[1]):g}, {name} would be {low:g} "
@@ -85,7 +87,7 @@ class Requirements(ABC):
                 yield min(wanted, most), min(max(wanted, size * _TIGHTEST), most)
             else:
                 span = output.max - output.min or abs(output.max) or 1.0
-                loosest = span * (FOR_NETWORKS if self.traits.loose else _USUAL)
+                loosest = span * (FOR_NETWORKS if self.traits.bound_is_loose else _USUAL)
                 if output.form:  # at a corner of the ranges, a power law reaches far beyond its rows
                     loosest = max(
                         loosest, _OF_REACH * max(map(abs, self.exact.values[self.graph.outputs[k]]))
@@ -95,10 +97,10 @@ class Requirements(ABC):
     def _unnoticed(self, output: Output) -> float:
         """The rounding that a regression's own error hides."""
         hidden = math.inf if output.rmse is None else output.rmse / 10
-        if self.traits.only_tables:  # a curve with no error at its rows is still in doubt between them
+        if self.traits.is_lookup:  # a curve with no error at its rows is still in doubt between them
             hidden = max(hidden, min(output.cv_worst or 0, (output.max - output.min) * _FOR_CURVES))
         # A curve or a power law may span decades, and must still resolve its least value.
-        spans_decades = (self.traits.only_tables or output.form) and output.min > 0
+        spans_decades = (self.traits.is_lookup or output.form) and output.min > 0
         return min(hidden, output.min / 20) if spans_decades else hidden
 
     @cached_property
@@ -140,7 +142,7 @@ class Requirements(ABC):
 
     def loops(self, graph: Graph) -> bool:
         """Layers turn into loops sooner, since a loop over many like sums costs little time."""
-        if self.traits.stepped:  # a forest has a loop of its own
+        if self.traits.discontinuous:  # a forest has a loop of its own
             return False
         limit = _MOST_UNROLLED[self.options.optimize]
         return graph.term_count > (min(limit, _MOST_UNROLLED_IN_LAYERS) if graph.layered else limit)
@@ -151,7 +153,7 @@ class Requirements(ABC):
     def float_design(self, obligation: Obligation, program: FloatProgram, tolerances: Floats) -> FloatDesign:
         """A float header's, or that of a fixed header's predict_float."""
         proof, prefix = check(obligation, program), self.options.name
-        reaches = (proof.values[place] for place in program.outputs)
+        reaches = (proof.values[node_id] for node_id in program.outputs)
         spans = (
             [class_span(self.classes)]
             if self.classes

@@ -17,10 +17,10 @@ def gains(graph: Graph, values: Sequence[tuple[float, float]]) -> Floats:
     gain = np.zeros((len(graph.nodes), len(graph.outputs)))
     gain[list(graph.outputs), range(len(graph.outputs))] = 1
     sizes = [max(-low, high) for low, high in values]
-    for place, node in reversed(list(enumerate(graph.nodes))):
+    for node_id, node in reversed(list(enumerate(graph.nodes))):
         if isinstance(node, Sum):
             for term in node.terms:
-                through = gain[place] * abs(nearest(term.weight))
+                through = gain[node_id] * abs(nearest(term.weight))
                 gain[term.left] += through * (1 if term.right is None else sizes[term.right])
                 if term.right is not None:
                     gain[term.right] += through * sizes[term.left]
@@ -32,5 +32,5 @@ def gains(graph: Graph, values: Sequence[tuple[float, float]]) -> Floats:
             with np.errstate(all="ignore"):
                 body = node.body if isinstance(node, Curve) else alone(node)
                 _, moved = spread(body, operand, around([nudge]), operand)
-                gain[node.operand] += gain[place] * np.nan_to_num(moved.magnitude[0] / nudge)
+                gain[node.operand] += gain[node_id] * np.nan_to_num(moved.magnitude[0] / nudge)
     return gain

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
+LONGEST_NAME = 48
 _RESERVED = frozenset(
     """alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class co_await
     co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue decltype
@@ -24,19 +25,19 @@ def identifier(text: str, fallback: str) -> str:
     """ASCII letters, digits and single underscores, starting with a letter."""
     plain = unicodedata.normalize("NFKD", text.replace("µ", "u").replace("μ", "u").replace("ß", "ss"))
     word = "_".join(re.findall(r"[A-Za-z0-9]+", "".join(c for c in plain if not unicodedata.combining(c))))
-    word = word[:48].rstrip("_")
+    word = word[:LONGEST_NAME].rstrip("_")
     return word if word[:1].isalpha() else f"{fallback}_{word}".rstrip("_")
 
 
 def distinct(words: Sequence[str], texts: Sequence[str]) -> list[str]:
     """Number the words that repeat. A word that is its column's own name keeps it."""
     result, taken = list(words), set[str]()
-    for place in sorted(range(len(words)), key=lambda place: words[place] != texts[place]):
+    for position in sorted(range(len(words)), key=lambda position: words[position] != texts[position]):
         count = 1
-        while result[place] in taken or (count > 1 and result[place] in words):
+        while result[position] in taken or (count > 1 and result[position] in words):
             count += 1
-            result[place] = f"{words[place]}_{count}"
-        taken.add(result[place])
+            result[position] = f"{words[position]}_{count}"
+        taken.add(result[position])
     return result
 
 

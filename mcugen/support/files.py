@@ -30,17 +30,17 @@ def write_all(contents: Mapping[Path, str | bytes]) -> None:
                 if path.exists() and not path.is_file():
                     path.write_bytes(data)  # a device or a pipe holds nothing to lose; a folder fails
                     continue
-                place = path.resolve()
-                place.parent.mkdir(parents=True, exist_ok=True)
+                destination = path.resolve()
+                destination.parent.mkdir(parents=True, exist_ok=True)
                 # Not from tempfile, whose files are private to their owner and would stay so.
-                drafts[path] = draft = place.with_name(f".mcugen-{os.urandom(8).hex()}.draft")
+                drafts[path] = draft = destination.with_name(f".mcugen-{os.urandom(8).hex()}.draft")
                 stack.callback(draft.unlink, missing_ok=True)
                 with draft.open("xb") as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
-                if place.exists():
-                    shutil.copymode(place, draft)
+                if destination.exists():
+                    shutil.copymode(destination, draft)
             for path, draft in drafts.items():
                 draft.replace(path.resolve())
         except OSError as error:

@@ -34,60 +34,64 @@ class Attiny(Avr):
         """A signed factor would cost more than its quicker test saves."""
         return low
 
-    def multiply_cost(self, a: int, b: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def multiply_cost(
+        self, a: int, b: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         if max(a, b) > WIDEST_FACTOR:
             return _LIBRARY_PRODUCT
-        room = max(limbs(total) - lift // 8, 0)
+        room = max(limbs(total) - left_shift // 8, 0)
         doubling = min(limbs(a) + 1, room)
         adding = sum(2.5 + max(room - j, 0) / 2 for j in range(limbs(b)))
         looping = 3 * (b > 8)
         return min(b, 8) * (doubling + adding + looping) + 1 + 4 * signed
 
-    def weight_cost(self, a: int, weight: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def weight_cost(
+        self, a: int, weight: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         if max(a, weight.bit_length()) > WIDEST_FACTOR:
             return _LIBRARY_PRODUCT
-        room = max(limbs(total) - lift // 8, 0)
-        places = [place for place, _ in signed_digits(weight)]
-        doubling = max((place % 8 for place in places), default=0) * min(limbs(a) + 1, room)
-        return doubling + sum(max(room - place // 8, 0) for place in places) + 1 + 4 * signed
+        room = max(limbs(total) - left_shift // 8, 0)
+        positions = [position for position, _ in signed_digits(weight)]
+        doubling = max((position % 8 for position in positions), default=0) * min(limbs(a) + 1, room)
+        return doubling + sum(max(room - position // 8, 0) for position in positions) + 1 + 4 * signed
 
 
 class _Product:
     """Both factors are taken as unsigned, and corrected for their signs beforehand."""
 
     def __init__(self, product: MultiplyAdd) -> None:
-        total, self.a, self.b, lift = product.total.bytes, product.a, product.b, product.lift // 8
+        total, self.a, self.b, left_shift = product.total.bytes, product.a, product.b, product.left_shift // 8
         self.sign = -1 if product.subtract else 1
-        self.lines = assembly.sign_corrections(total, self.a, self.b, product.subtract, lift)
-        self.sum = [byte("sum", k) for k in range(max(lift, 0), total)]
-        if lift < 0:  # r0 is a byte below the sum, which starts so that the product is rounded down
+        self.lines = assembly.sign_corrections(total, self.a, self.b, product.subtract, left_shift)
+        self.sum = [byte("sum", k) for k in range(max(left_shift, 0), total)]
+        if left_shift < 0:  # r0 is a byte below the sum, which starts so that the product is rounded down
             self.sum.insert(0, "r0")
             self.lines.append(["clr r0", "dec r0"] if product.subtract else ["clr r0"])
         self.factor = [*(byte("a", k) for k in range(self.a.bytes)), "%[top]"][: len(self.sum)]
         self.lines.append(["clr %[top]"])
 
-    def add(self, place: int, digit: int = 1) -> list[str]:
+    def add(self, position: int, digit: int = 1) -> list[str]:
         first, carry = ("add", "adc") if digit == self.sign else ("sub", "sbc")
         return [
             f"{carry if k else first} {register}, {self.factor[k] if k < len(self.factor) else 'r1'}"
-            for k, register in enumerate(self.sum[place:])
+            for k, register in enumerate(self.sum[position:])
         ]
 
     def double(self) -> list[str]:
         return [f"{'rol' if k else 'lsl'} {register}" for k, register in enumerate(self.factor)]
 
     def by_constant(self) -> Lines:
-        digits = [(*divmod(place, 8), digit) for place, digit in signed_digits(self.b.range[0])]
+        digits = [(*divmod(position, 8), digit) for position, digit in signed_digits(self.b.range[0])]
         lines, doubled = list(self.lines), 0
-        for place, bit, digit in sorted(digits, key=lambda each: each[1]):
-            lines += [self.double()] * (bit - doubled) + [self.add(place, digit)]
+        for position, bit, digit in sorted(digits, key=lambda each: each[1]):
+            lines += [self.double()] * (bit - doubled) + [self.add(position, digit)]
             doubled = bit
         return [line for line in lines if line]
 
     def by_variable(self) -> Lines:
         """The rounds of one byte are written out, and those of several are a loop."""
-        places = range(min(self.b.bytes, len(self.sum)))
-        adding = [[f"lsr {byte('b', j)}", "brcc 1f", *self.add(j), "1:"] for j in places]
+        positions = range(min(self.b.bytes, len(self.sum)))
+        adding = [[f"lsr {byte('b', j)}", "brcc 1f", *self.add(j), "1:"] for j in positions]
         if self.b.bytes > 1:
             return [
                 *self.lines,

@@ -36,9 +36,11 @@ class Avr(Target):
                     return Tuned(self.template, ANY_AVR, {"lines": lines, "in_place": True})
                 lines = assembly.shift(source.bytes, source.signed, amount, result.bytes, stored)
                 return Tuned(self.template, ANY_AVR, {"lines": lines})
-            case MultiplyAdd(total, a, b, subtract, lift, cut):
-                if max(a.bits, b.bits) <= WIDEST_FACTOR and cut % 8 == 0:
-                    lines = assembly.multiply_add(total.bytes, a, b, subtract, lift // 8, cut // 8)
+            case MultiplyAdd(total, a, b, subtract, left_shift, truncation):
+                if max(a.bits, b.bits) <= WIDEST_FACTOR and truncation % 8 == 0:
+                    lines = assembly.multiply_add(
+                        total.bytes, a, b, subtract, left_shift // 8, truncation // 8
+                    )
                     adds = b.literal and min(_digits(b.range[0]), default=0) <= assembly.MOST_ADDED
                     return self._tuned(
                         lines, native=assembly.signed_instructions(total.bytes, a, b), adds=adds
@@ -74,21 +76,27 @@ class Avr(Target):
         """Three bytes get a type of their own, since there are few registers to spare."""
         return CType(f"{prefix}_uint24_t", 24, signed=False) if size == 3 else None
 
-    def multiply_cost(self, a: int, b: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def multiply_cost(
+        self, a: int, b: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         return _product_cycles(
-            limbs(a), signed, _variable(limbs(b), False), limbs(total), lift // 8, cut // 8
+            limbs(a), signed, _variable(limbs(b), False), limbs(total), left_shift // 8, truncation // 8
         )
 
-    def weight_cost(self, a: int, weight: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def weight_cost(
+        self, a: int, weight: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         if weight.bit_length() > WIDEST_FACTOR:  # no assembly takes such a literal
-            return self.multiply_cost(a, weight.bit_length(), total, lift, cut, signed)
+            return self.multiply_cost(a, weight.bit_length(), total, left_shift, truncation, signed)
         alike = int.from_bytes(
             bytes(min(digit, assembly.MOST_ADDED + 1) for digit in _digits(weight)), "little"
         )
-        return _product_cycles(limbs(a), signed, constant(alike), limbs(total), lift // 8, cut // 8)
+        return _product_cycles(
+            limbs(a), signed, constant(alike), limbs(total), left_shift // 8, truncation // 8
+        )
 
     def split_cost(self) -> float:
-        return 0  # cuts fall between bytes
+        return 0  # truncations fall between bytes
 
     def shift_cost(self, amount: int, result: int) -> float:
         """Whole bytes are moved, and each further bit takes an instruction per byte."""
@@ -119,9 +127,11 @@ def _variable(size: int, signed: bool) -> Value:
 
 
 @cache
-def _product_cycles(a: int, signed: bool, b: Value, total: int, lift: int, cut: int) -> int:
+def _product_cycles(a: int, signed: bool, b: Value, total: int, left_shift: int, truncation: int) -> int:
     """Counted from the code itself. Sizes are in bytes."""
-    return assembly.cycles(assembly.multiply_add(total, _variable(a, signed), b, False, lift, cut))
+    return assembly.cycles(
+        assembly.multiply_add(total, _variable(a, signed), b, False, left_shift, truncation)
+    )
 
 
 def _straight_top(low: int, high: int, origin: int) -> int | None:

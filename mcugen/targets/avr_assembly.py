@@ -11,19 +11,24 @@ Lines = list[list[str]]
 MOST_ADDED = 2  # the largest byte of a constant for which adding beats multiplying
 
 
-def byte(operand: str, place: int) -> str:
+def byte(operand: str, position: int) -> str:
     """A 64-bit value is passed as two halves: avr-gcc can garble it while it moves all eight registers."""
-    return f"%{'ABCD'[place % 4]}[{operand}{'_high' if place >= 4 else ''}]"
+    return f"%{'ABCD'[position % 4]}[{operand}{'_high' if position >= 4 else ''}]"
 
 
-def _literal(operand: str, place: int) -> str:
-    return f"{('lo8', 'hi8', 'hlo8', 'hhi8')[place]}(%[{operand}])"
+def _literal(operand: str, position: int) -> str:
+    return f"{('lo8', 'hi8', 'hlo8', 'hhi8')[position]}(%[{operand}])"
 
 
-def partials(a: int, b: int, total: int, lift: int, cut: int) -> list[tuple[int, int, int]]:
+def partials(a: int, b: int, total: int, left_shift: int, truncation: int) -> list[tuple[int, int, int]]:
     """The partial products that reach an accumulator, as (byte of a, byte of b, place). All in bytes."""
-    every = ((i, j, i + j + lift - cut) for i in range(a) for j in range(b) if i >= cut or j >= cut)
-    return [(i, j, place) for i, j, place in every if place < total]
+    every = (
+        (i, j, i + j + left_shift - truncation)
+        for i in range(a)
+        for j in range(b)
+        if i >= truncation or j >= truncation
+    )
+    return [(i, j, position) for i, j, position in every if position < total]
 
 
 def signed_instructions(total: int, a: Value, b: Value) -> bool:
@@ -31,50 +36,62 @@ def signed_instructions(total: int, a: Value, b: Value) -> bool:
     return (a.signed or b.signed) and total <= 4 and a.bits <= 16 and (b.bits <= 16 or b.literal)
 
 
-def multiply_add(total: int, a: Value, b: Value, subtract: bool, lift: int, cut: int) -> Lines:
+def multiply_add(total: int, a: Value, b: Value, subtract: bool, left_shift: int, truncation: int) -> Lines:
     """sum += a * b. Sizes are in bytes. `sign` and `part` are spare registers."""
     native = signed_instructions(total, a, b)
-    add, carry = ("sub", "sbc") if subtract else ("add", "adc")
-    products = partials(a.bytes, b.bytes, total, lift, cut)
+    products = partials(a.bytes, b.bytes, total, left_shift, truncation)
     small = _small_bytes(b, products, total, native and a.signed)
     lines, loaded = [], None
     for j, times in small.items():
-        addends = {place: byte("a", i) for i, k, place in products if k == j}
-        places = range(min(addends), total)
-        line = [
-            f"{carry if n else add} {byte('sum', k)}, {addends.get(k, 'r1')}" for n, k in enumerate(places)
-        ]
-        lines += [line] * times
+        addends = {position: byte("a", i) for i, k, position in products if k == j}
+        bytes_of_sum = range(min(addends), total)
+        lines += [_chain({k: addends.get(k, "r1") for k in bytes_of_sum}, subtract)] * times
     products = [each for each in products if each[1] not in small]
-    for i, j, place in sorted(products, key=lambda each: (-each[1], -each[0])):
-        x, (load, y) = byte("a", i), _byte_of_b(b, j)
-        line, loaded = load * (j != loaded), j
-        x_signed = native and a.signed and i == a.bytes - 1
-        y_signed = native and b.signed and j == b.bytes - 1
-        instruction = ("mul", "mulsu", "muls")[x_signed + y_signed]
-        line.append(f"{instruction} {y}, {x}" if y_signed else f"{instruction} {x}, {y}")
-        upper, signed = range(place + 2, total), x_signed or y_signed
-        if upper and signed:
-            line.append(
-                "sbc %[sign], %[sign]"
-            )  # a signed multiplication leaves the product's sign in the carry
-        halves = [(k, half) for k, half in enumerate(("r0", "r1"), place) if 0 <= k < total]
-        line += [f"{carry if n else add} {byte('sum', k)}, {half}" for n, (k, half) in enumerate(halves)]
-        if upper and not signed:
-            line.append("clr r1")  # keeps the carry
-        lines.append(line + [f"{carry} {byte('sum', k)}, {'%[sign]' if signed else 'r1'}" for k in upper])
+    for i, j, position in sorted(products, key=lambda each: (-each[1], -each[0])):
+        load, y = _byte_of_b(b, j)
+        signs = native and a.signed and i == a.bytes - 1, native and b.signed and j == b.bytes - 1
+        lines.append(
+            load * (j != loaded) + _partial_product(byte("a", i), y, signs, position, total, subtract)
+        )
+        loaded = j
     if products and "clr r1" not in lines[-1]:
         lines.append(["clr r1"])  # the compiler counts on r1 being zero
-    return (lines if native else lines + sign_corrections(total, a, b, subtract, lift - cut)) or [[""]]
+    return (
+        lines if native else lines + sign_corrections(total, a, b, subtract, left_shift - truncation)
+    ) or [[""]]
+
+
+def _chain(addends: dict[int, str], subtract: bool, carrying: bool = False) -> list[str]:
+    """Adds a register to each of these bytes of the sum, from the lowest, with the carry between them."""
+    add, carry = ("sub", "sbc") if subtract else ("add", "adc")
+    return [
+        f"{carry if n or carrying else add} {byte('sum', k)}, {each}"
+        for n, (k, each) in enumerate(addends.items())
+    ]
+
+
+def _partial_product(
+    x: str, y: str, signs: tuple[bool, bool], position: int, total: int, subtract: bool
+) -> list[str]:
+    """Multiplies two bytes, and adds the product to the sum from the byte at `position` up."""
+    instruction, signed = ("mul", "mulsu", "muls")[sum(signs)], any(signs)
+    line = [f"{instruction} {y}, {x}" if signs[1] else f"{instruction} {x}, {y}"]
+    upper = range(position + 2, total)
+    if upper and signed:  # a signed multiplication leaves the product's sign in the carry
+        line.append("sbc %[sign], %[sign]")
+    line += _chain({k: half for k, half in enumerate(("r0", "r1"), position) if 0 <= k < total}, subtract)
+    if upper and not signed:
+        line.append("clr r1")  # keeps the carry
+    return line + _chain(dict.fromkeys(upper, "%[sign]" if signed else "r1"), subtract, carrying=True)
 
 
 def _small_bytes(b: Value, products: list[tuple[int, int, int]], total: int, signed: bool) -> dict[int, int]:
     """The bytes of a constant that are quicker to add than to multiply by, with their values."""
     small = {}
     for j in range(b.bytes if b.literal else 0):
-        value, places = b.range[0] >> 8 * j & 0xFF, [place for _, k, place in products if k == j]
-        needs_extending = signed and value and max(places, default=0) < total - 1
-        if places and min(places) >= 0 and value <= MOST_ADDED and not needs_extending:
+        value, positions = b.range[0] >> 8 * j & 0xFF, [position for _, k, position in products if k == j]
+        needs_extending = signed and value and max(positions, default=0) < total - 1
+        if positions and min(positions) >= 0 and value <= MOST_ADDED and not needs_extending:
             small[j] = value
     return small
 
@@ -85,22 +102,24 @@ def cycles(lines: Lines) -> int:
     return len(steps) + sum(step.startswith("mul") for step in steps)
 
 
-def _byte_of_b(b: Value, place: int) -> tuple[list[str], str]:
+def _byte_of_b(b: Value, position: int) -> tuple[list[str], str]:
     """What loads it, and the register that then holds it."""
-    return ([f"ldi %[part], {_literal('b', place)}"], "%[part]") if b.literal else ([], byte("b", place))
+    return (
+        ([f"ldi %[part], {_literal('b', position)}"], "%[part]") if b.literal else ([], byte("b", position))
+    )
 
 
-def sign_corrections(total: int, a: Value, b: Value, subtract: bool, lift: int) -> Lines:
+def sign_corrections(total: int, a: Value, b: Value, subtract: bool, left_shift: int) -> Lines:
     """mul read a negative factor as 256^size too much, so the other factor is taken off at that place."""
     undo, borrow = ("add", "adc") if subtract else ("sub", "sbc")
 
     def correction(operand: str, size: int, other: list[tuple[list[str], str]], extend: list[str]) -> Lines:
         steps = [f"sbrs {byte(operand, size - 1)}, 7", "rjmp 1f", *extend]
-        places = range(size + lift, total)
-        for k, place in enumerate(places):
+        positions = range(size + left_shift, total)
+        for k, position in enumerate(positions):
             load, register = other[k] if k < len(other) else ([], "r0" if extend else "r1")
-            steps += [*load, f"{borrow if k else undo} {byte('sum', place)}, {register}"]
-        return [steps, ["1:"]] if places else []
+            steps += [*load, f"{borrow if k else undo} {byte('sum', position)}, {register}"]
+        return [steps, ["1:"]] if positions else []
 
     lines = correction("a", a.bytes, [_byte_of_b(b, j) for j in range(b.bytes)], []) if a.signed else []
     if b.signed:
@@ -122,11 +141,11 @@ def shift(source: int, signed: bool, amount: int, result: int, stored: int) -> L
     skip, odd = divmod(amount, 8)
     leftwards = odd > 4 or skip < 0 < odd
 
-    def copy(to: str, place: int) -> list[str]:
-        if place < 0 or (place >= source and not signed):
+    def copy(to: str, position: int) -> list[str]:
+        if position < 0 or (position >= source and not signed):
             return [f"clr {to}"]
-        extend = [f"lsl {to}", f"sbc {to}, {to}"] if place >= source else []
-        return [f"mov {to}, {byte('v', min(place, source - 1))}", *extend]
+        extend = [f"lsl {to}", f"sbc {to}, {to}"] if position >= source else []
+        return [f"mov {to}, {byte('v', min(position, source - 1))}", *extend]
 
     registers = [byte("result", k) for k in range(result)]
     start = skip + leftwards

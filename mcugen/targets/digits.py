@@ -5,14 +5,14 @@ import math
 
 def signed_digits(number: int) -> list[tuple[int, int]]:
     """The canonical signed-digit form, which has the fewest digits: (place, 1 or -1), from the lowest up."""
-    digits, place = [], 0
+    digits, position = [], 0
     while number:
         if number & 1:
             digit = 2 - number % 4
-            digits.append((place, digit))
+            digits.append((position, digit))
             number -= digit
         number >>= 1
-        place += 1
+        position += 1
     return digits
 
 

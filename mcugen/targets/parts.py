@@ -12,6 +12,8 @@ from mcugen.errors import McugenError
 _KIB = 1024
 _LARGEST_UNO = 32 * _KIB  # an AVR with more flash is taken for a Mega
 
+SPELLINGS = "CHIP is a part number, family, board or core: STM32G031K8, nrf52, uno, cortex-m4f."
+
 
 @dataclass(frozen=True)
 class Part:

@@ -23,15 +23,15 @@ class Shift:
 
 @dataclass(frozen=True)
 class MultiplyAdd:
-    """total += a * b * 2^lift, or -=. See Product for the cut. A lift of -8 needs a b of one byte."""
+    """total += a * b * 2^left_shift, or -=. Product explains truncation. A shift of -8 needs a byte b."""
 
     kind: ClassVar[str] = "multiply"
     total: Value
     a: Value
     b: Value
     subtract: bool
-    lift: int
-    cut: int
+    left_shift: int
+    truncation: int
 
 
 @dataclass(frozen=True)

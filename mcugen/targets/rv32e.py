@@ -24,48 +24,52 @@ class Rv32e(RiscV):
         if (
             not isinstance(primitive, MultiplyAdd)
             or primitive.total.bits > 32
-            or not 0 <= primitive.lift < 32
+            or not 0 <= primitive.left_shift < 32
         ):
             return None
-        a, b, lift = primitive.a, primitive.b, primitive.lift
+        a, b, left_shift = primitive.a, primitive.b, primitive.left_shift
         sign = -1 if primitive.subtract else 1
         if b.literal:
-            details = {"lines": _by_constant(sign * b.range[0] << lift)}
+            details = {"lines": _by_constant(sign * b.range[0] << left_shift)}
             return Tuned(self.template, _CONDITION, details)
         swapped = a.bytes < b.bytes
-        lines = _by_variable((a if swapped else b).signed, "sub" if primitive.subtract else "add", lift)
+        lines = _by_variable((a if swapped else b).signed, "sub" if primitive.subtract else "add", left_shift)
         return Tuned(self.template, _CONDITION, {"lines": lines, "swapped": swapped})
 
-    def multiply_cost(self, a: int, b: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def multiply_cost(
+        self, a: int, b: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         if total > 32:
             return 20 + _LIBRARY_BIT * b
         scanned = a if limbs(a) < limbs(b) else b
-        return limbs(scanned, _ROUND) * (3 * _ROUND + 2) + 2 * signed + bool(lift) + 1
+        return limbs(scanned, _ROUND) * (3 * _ROUND + 2) + 2 * signed + bool(left_shift) + 1
 
-    def weight_cost(self, a: int, weight: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def weight_cost(
+        self, a: int, weight: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         if total > 32:
-            return self.multiply_cost(a, weight.bit_length(), total, lift, cut, signed)
-        return sum(2 if place + lift else 1 for place, _ in signed_digits(weight))
+            return self.multiply_cost(a, weight.bit_length(), total, left_shift, truncation, signed)
+        return sum(2 if position + left_shift else 1 for position, _ in signed_digits(weight))
 
 
-def _add_shifted(instruction: str, place: int) -> list[str]:
-    if not place:
+def _add_shifted(instruction: str, position: int) -> list[str]:
+    if not position:
         return [f"{instruction} %[sum], %[sum], %[a]"]
-    return [f"slli %[part], %[a], {place}", f"{instruction} %[sum], %[sum], %[part]"]
+    return [f"slli %[part], %[a], {position}", f"{instruction} %[sum], %[sum], %[part]"]
 
 
 def _by_constant(weight: int) -> list[list[str]]:
-    digits = [(place, digit) for place, digit in signed_digits(weight) if place < 32]
-    return [_add_shifted("add" if digit > 0 else "sub", place) for place, digit in digits] or [[""]]
+    digits = [(position, digit) for position, digit in signed_digits(weight) if position < 32]
+    return [_add_shifted("add" if digit > 0 else "sub", position) for position, digit in digits] or [[""]]
 
 
-def _by_variable(signed: bool, instruction: str, lift: int) -> list[list[str]]:
+def _by_variable(signed: bool, instruction: str, left_shift: int) -> list[list[str]]:
     """Until b runs out of bits, so it is first made positive."""
-    lines = [[f"slli %[a], %[a], {lift}"]] if lift else []
+    lines = [[f"slli %[a], %[a], {left_shift}"]] if left_shift else []
     if signed:
         lines.append(["bgez %[b], 2f", "neg %[b], %[b]", "neg %[a], %[a]"])
     lines.append(["2:"])
-    for place in range(_ROUND):
-        test = [f"andi %[part], %[b], {1 << place}", "beqz %[part], 1f"]
-        lines.append([*test, *_add_shifted(instruction, place), "1:"])
+    for position in range(_ROUND):
+        test = [f"andi %[part], %[b], {1 << position}", "beqz %[part], 1f"]
+        lines.append([*test, *_add_shifted(instruction, position), "1:"])
     return [*lines, [f"slli %[a], %[a], {_ROUND}", f"srli %[b], %[b], {_ROUND}", "bnez %[b], 2b"]]

@@ -54,7 +54,9 @@ class Target:
     toolchain: Toolchain
     template = ""  # under templates/, where it has primitives
     limb = 32  # bits in a register, to which wider types are aligned
-    has_multiplier = True  # without one, a product with a cut is two products, and no cost here sees a cut
+    has_multiplier = (
+        True  # without one, a product with a truncation is two products, and no cost here sees a truncation
+    )
     from_zero = False  # whether its range test can leave a reading as it is, and so saves a subtraction
     multiply: float  # one limb by one limb
     widen: float  # more, where the upper half of that product is needed
@@ -90,28 +92,32 @@ class Target:
 
     # ---- costs; every argument is a number of bits unless it says otherwise ----
 
-    def multiply_cost(self, a: int, b: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def multiply_cost(
+        self, a: int, b: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         """Add (a * b << lift) >> cut to an accumulator."""
         size = limbs(total, self.limb)
-        wide = size > 1 and a + b - cut > self.limb
+        wide = size > 1 and a + b - truncation > self.limb
         once = self.multiply + size + wide * self.widen
-        return (2 * once + 1 if cut else once) + size * bool(lift)
+        return (2 * once + 1 if truncation else once) + size * bool(left_shift)
 
-    def weight_cost(self, a: int, weight: int, total: int, lift: int, cut: int, signed: bool) -> float:
+    def weight_cost(
+        self, a: int, weight: int, total: int, left_shift: int, truncation: int, signed: bool
+    ) -> float:
         """The same, where b is this positive constant."""
-        product = self.multiply_cost(a, weight.bit_length(), total, lift, cut, signed)
-        if weight.bit_count() == 1 and not cut:  # a shift, or nothing at all
+        product = self.multiply_cost(a, weight.bit_length(), total, left_shift, truncation, signed)
+        if weight.bit_count() == 1 and not truncation:  # a shift, or nothing at all
             return product - self.multiply + (weight > 1)
-        return product + self.constant_cost(weight, cut)
+        return product + self.constant_cost(weight, truncation)
 
-    def constant_cost(self, number: int, cut: int) -> float:
+    def constant_cost(self, number: int, truncation: int) -> float:
         """Load a weight, or its two parts. A long one also takes a word of flash."""
-        parts = self.constant_parts(number, cut)
+        parts = self.constant_parts(number, truncation)
         return sum(1 + 4 * self.table_byte * bool(part >> self.immediate) for part in parts)
 
     @staticmethod
-    def constant_parts(number: int, cut: int) -> list[int]:
-        return [number >> cut, number % (1 << cut)] if cut else [number]
+    def constant_parts(number: int, truncation: int) -> list[int]:
+        return [number >> truncation, number % (1 << truncation)] if truncation else [number]
 
     def origin_cost(self, low: int, high: int, origin: int) -> float:
         """Measure an input with this range from this reading, which is not a number of bits."""
@@ -122,7 +128,7 @@ class Target:
         return limbs(width, self.limb)
 
     def split_cost(self) -> float:
-        """Part a variable at a cut."""
+        """Part a variable at a truncation."""
         return 2
 
     def shift_cost(self, amount: int, result: int) -> float:

@@ -42,10 +42,10 @@ class Thumb1(Target):
     table_byte = 0.045
     pace = 1.3
 
-    def constant_cost(self, number: int, cut: int) -> float:
+    def constant_cost(self, number: int, truncation: int) -> float:
         """A long constant is loaded from a pool, which takes a cycle more."""
-        pooled = sum(bool(part >> self.immediate) for part in self.constant_parts(number, cut))
-        return super().constant_cost(number, cut) + pooled
+        pooled = sum(bool(part >> self.immediate) for part in self.constant_parts(number, truncation))
+        return super().constant_cost(number, truncation) + pooled
 
     def start_cost(self, width: int) -> float:
         return limbs(width, self.limb) * self.load
@@ -118,7 +118,7 @@ def _beyond_a_byte(number: int) -> int:
 
 def _build(operand: str, number: int) -> list[str]:
     """Put a number in `spare`, a byte at a time. The operand is its magnitude."""
-    places = reversed(range(limbs(abs(number).bit_length() or 1)))
-    first, *rest = (f"#((%c[{operand}] >> {8 * place}) & 255)" for place in places)
+    positions = reversed(range(limbs(abs(number).bit_length() or 1)))
+    first, *rest = (f"#((%c[{operand}] >> {8 * position}) & 255)" for position in positions)
     steps = [step for byte in rest for step in ("lsls %[spare], %[spare], #8", f"adds %[spare], {byte}")]
     return [f"movs %[spare], {first}", *steps, *["rsbs %[spare], %[spare], #0"] * (number < 0)]

@@ -2,8 +2,9 @@
 
 import numbers
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from mcugen import limits
 from mcugen.data import Data
@@ -11,38 +12,59 @@ from mcugen.data.options import column_values
 from mcugen.errors import McugenError
 from mcugen.model import TASKS
 from mcugen.support.options import (
+    Group,
     Options,
     amount,
     assignments,
+    choice,
     count,
     flag_of,
-    one_of,
     option,
     positive,
+    repeated,
     several,
     switch,
     text,
     texts,
 )
-from mcugen.training.terms import Degree, read_degree
 
-TREES = ("tree", "forest", "boost")
-MODELS = ("linear", "logistic", "svm", "mlp", *TREES, "curve", "ellipsoid", "auto")
-EITHER_TASK = ("mlp", *TREES, "auto")
+TREE_MODELS = ("tree", "forest", "boost")
+MODELS = ("linear", "logistic", "svm", "mlp", *TREE_MODELS, "curve", "ellipsoid", "auto")
+EITHER_TASK = ("mlp", *TREE_MODELS, "auto")
 SCALERS = ("zscore", "mean", "max", "none")
 SOLVERS = ("normal", "gd")
 
-_NOT_FOR_UNITS = ("scaler", "solver", "alpha", "iterations", "epsilon", "l1", "l2")
+_NOT_FOR_UNITS = ("scaler", "solver", "alpha", "iterations", "epsilon", "l1", "l2", "relative", "group")
 _WEIGHTED = ("linear", "logistic", "svm", "mlp")
 _MODELS_THAT_TAKE = {
     **dict.fromkeys(("solver", "alpha", "epsilon", "l1", "no_intercept", "unit"), ("linear",)),
     **dict.fromkeys(("degree", "scaler", "iterations", "l2"), _WEIGHTED),
+    "relative": ("linear", "curve", "auto"),
     "exact": ("curve",),
     "hidden": ("mlp",),
     "task": EITHER_TASK,
     "trees": ("forest", "boost"),
-    "depth": TREES,
+    "depth": TREE_MODELS,
 }
+
+
+Degree = int | Literal["auto"] | tuple[str, ...]
+"""The tuple has comma lists of FEATURE=POWER."""
+
+DEGREES = "a whole number from 1 up, auto, or a power for each feature, as in a=2,b=1"
+
+
+def _degree(flag: str, value: Any) -> Degree:
+    if isinstance(value, Mapping) or "=" in str(value):
+        return assignments(flag, value)
+    return "auto" if str(value) == "auto" else count(flag, value, DEGREES)
+
+
+def keep_option() -> Any:
+    """For calibrate too."""
+    return repeated(
+        column_values, "[COL=]VALUE", "A real reading that looks like a failure code.", Group.COLUMNS
+    )
 
 
 @dataclass(frozen=True)
@@ -74,30 +96,86 @@ def _test(flag: str, value: Any) -> Data | Share | None:
 class TrainOptions(Options):
     """The options of `mcugen train`, under the same names. None and () leave the choice to mcugen."""
 
-    target: tuple[str, ...] = option(texts, ())  # here and in the next two, an entry may be a comma list
-    features: tuple[str, ...] = option(texts, ())
-    ignore: tuple[str, ...] = option(texts, ())
-    keep: tuple[str, ...] = option(column_values, ())
-    degree: Degree | None = option(read_degree)
-    scaler: str = option(one_of(SCALERS), "zscore")
-    solver: str | None = option(one_of(SOLVERS))
-    alpha: tuple[float, ...] = option(several(positive), ())
-    iterations: int | None = option(count)
-    epsilon: float | None = option(amount)
-    l2: float | None = option(amount)
-    l1: float | None = option(amount)
-    no_intercept: bool = option(switch, False)
-    model: str = option(one_of(MODELS), "linear")
-    hidden: tuple[int, ...] = option(several(count), ())
-    trees: int | None = option(count)
-    depth: int | None = option(count)
-    task: str | None = option(one_of(TASKS))
-    exact: bool = option(switch, False)
-    formula: tuple[str, ...] = option(assignments, ())  # NAME=FORMULA, in place of data and a target
-    input: tuple[str, ...] = option(assignments, ())  # the ranges of its inputs, as for `export`
-    test: Data | Share | None = option(_test)
-    unit: str | None = option(text)
-    widen: float | None = option(positive)
+    target: tuple[str, ...] = repeated(
+        texts,
+        "COL[,COL]",
+        'The column to predict, by name or position from 1, or a formula of it to fit, such as "log(ppm)".',
+        Group.COMMON,
+    )
+    features: tuple[str, ...] = repeated(
+        texts,
+        "LIST|auto",
+        'Columns and formulas, as in "a,b,log(r),a*b"; auto tries the shapes that sensors have. '
+        "[default: every other numeric column]",
+        Group.COMMON,
+    )
+    model: str = choice(MODELS, "The kind of model; auto tries several.", Group.COMMON, "linear")
+    degree: Degree | None = option(
+        _degree,
+        "N|auto|a=2,b=1",
+        "Add all products of up to N features, or those within each feature's own power. [default: 1]",
+        Group.COMMON,
+    )
+
+    ignore: tuple[str, ...] = repeated(texts, "COL[,COL]", "Columns that are not inputs.", Group.COLUMNS)
+    group: str | None = option(
+        text, "COL", "Hold out the rows of each person, device or batch together.", Group.COLUMNS
+    )
+    test: Data | Share | None = option(
+        _test,
+        "FILE|0.2|last:0.2",
+        "Score the model on separate data, or hold out a seeded share of the rows, or the last ones.",
+        Group.COLUMNS,
+        repeatable=True,
+    )
+    keep: tuple[str, ...] = keep_option()
+
+    relative: bool = switch("Fit and score errors as a share of the target.", Group.MODEL)
+    no_intercept: bool = switch("Fit through the origin.", Group.MODEL)
+    exact: bool = switch("Pass a curve through every row, however noisy they look.", Group.MODEL)
+    task: str | None = choice(
+        TASKS, "What a network or trees predict. [default: from the target]", Group.MODEL
+    )
+    hidden: tuple[int, ...] = option(
+        several(count), "N[,N]", "The sizes of an mlp's hidden layers. [default: 16]", Group.MODEL, ()
+    )
+    trees: int | None = option(count, "N", "How many a forest or a boost has. [default: 10; 40]", Group.MODEL)
+    depth: int | None = option(
+        count, "D", "The most splits from a root to a leaf. [default: 6; 3 for boost]", Group.MODEL
+    )
+    formula: tuple[str, ...] = repeated(
+        assignments, "NAME=EXPR", "The model itself, in place of DATA. It needs --input ranges.", Group.MODEL
+    )
+    input: tuple[str, ...] = repeated(
+        assignments, "NAME=MIN:MAX[:STEP]", "The range of an input of --formula.", Group.MODEL
+    )
+
+    scaler: str = choice(SCALERS, "How features are scaled.", Group.SOLVER, "zscore")
+    solver: str | None = choice(
+        SOLVERS, "Exact least squares or gradient descent. [default: normal]", Group.SOLVER
+    )
+    alpha: tuple[float, ...] = option(
+        several(positive),
+        "A[,A]",
+        "The learning rate of gd; several are tried side by side.",
+        Group.SOLVER,
+        (),
+    )
+    iterations: int | None = option(count, "N", "Stop after this many iterations.", Group.SOLVER)
+    epsilon: float | None = option(
+        amount, "E", "Stop gd when J falls by no more than this, such as 0.001.", Group.SOLVER
+    )
+    l2: float | None = option(
+        amount, "X", "The ridge penalty on theta, or an mlp's weight decay.", Group.SOLVER
+    )
+    l1: float | None = option(amount, "X", "The lasso penalty on theta, which drops terms.", Group.SOLVER)
+
+    unit: str | None = option(
+        text, "COL", "Fit each unit its own coefficients, for one header to load.", Group.FLEET
+    )
+    widen: float | None = option(
+        positive, "F", "Make the limits of a unit's coefficients F times as wide.", Group.FLEET
+    )
 
     @property
     def textbook(self) -> bool:
@@ -134,7 +212,7 @@ class TrainOptions(Options):
         for name in _NOT_FOR_UNITS if self.unit else ():
             if name in self.given():
                 raise McugenError(
-                    f"--unit fits z-scores by exact least squares, so it does not go with {flag_of(name)}."
+                    f"--unit fits each unit by plain least squares, so it does not go with {flag_of(name)}."
                 )
         if isinstance(self.degree, int):
             limits.check(self.degree, limits.DEGREE, "powers (--degree)")
@@ -152,5 +230,7 @@ class TrainOptions(Options):
                 raise McugenError(f"--formula is the whole model, so it does not go with {flag_of(name)}.")
         elif not self.target and self.model != "ellipsoid":
             raise McugenError("Name the column to predict with --target.")
-        elif self.model == "ellipsoid" and given.keys() & {"target", "test"}:
-            raise McugenError("--model ellipsoid has no target, so it takes neither --target nor --test.")
+        elif self.model == "ellipsoid" and given.keys() & {"target", "test", "group"}:
+            raise McugenError(
+                "--model ellipsoid has no target, so it takes neither --target, --test nor --group."
+            )

@@ -21,19 +21,25 @@ def require_measurable(options: VerifyOptions, result: Verification, has_data: b
 
 
 def checks(options: VerifyOptions, result: Verification) -> Iterator[Check]:
-    for name, amount, unit, budget in _spending(options, result):
-        if budget is not None:
-            yield Check(
-                name, None if amount <= budget else f"{amount:g}{unit}, over the budget of {budget:g}."
-            )
-
-
-def _spending(options: VerifyOptions, result: Verification) -> Iterator[tuple[str, float, str, float | None]]:
-    assert result.contract and result.model
     for run in result.runs:
-        if run.cost:
-            yield f"flash on {run.target}", run.cost.flash, " bytes", options.max_flash
-            yield f"time on {run.target}", run.cost.worst, f" {run.cost.unit} at worst", options.max_cycles
+        if cost := run.cost:
+            yield from _held(f"flash on {run.target}", cost.flash, " bytes", options.max_flash, of_flash=True)
+            yield from _held(
+                f"time on {run.target}", cost.worst, f" {cost.unit} at worst", options.max_cycles
+            )
+    yield from _error_checks(options, result)
+
+
+def _held(
+    name: str, amount: float, unit: str, budget: float | None, of_flash: bool = False
+) -> Iterator[Check]:
+    if budget is not None:
+        failure = None if amount <= budget else f"{amount:g}{unit}, over the budget of {budget:g}."
+        yield Check(name, failure, of_flash)
+
+
+def _error_checks(options: VerifyOptions, result: Verification) -> Iterator[Check]:
+    assert result.contract and result.model
     for k, output in enumerate(() if result.model.classes else result.model.outputs):
         recorded = {
             "": (output.rmse, output.worst),
@@ -41,10 +47,10 @@ def _spending(options: VerifyOptions, result: Verification) -> Iterator[tuple[st
         }
         for (where, own), measured in zip(recorded.items(), (result.on_data, result.on_test), strict=True):
             if measured:
-                rmse, worst = measured.scores[k], measured.worst[k]
+                rmse, worst = measured.figures[k], measured.worst_errors[k]
             elif own[0] is not None and not result.on_data:
                 rmse, worst = ((each or 0) + result.contract.bounds[k] for each in own)
             else:
                 continue
-            yield f"RMSE of {output.name}{where}", rmse, "", options.max_rmse
-            yield f"worst error of {output.name}{where}", worst, "", options.max_error
+            yield from _held(f"RMSE of {output.name}{where}", rmse, "", options.max_rmse)
+            yield from _held(f"worst error of {output.name}{where}", worst, "", options.max_error)

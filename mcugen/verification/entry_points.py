@@ -17,12 +17,12 @@ from mcugen.spec.fields import IntegerField
 from mcugen.support.arrays import Flags
 from mcugen.support.templating import render
 
-Rows = NDArray[Any]  # a row per call: integers for a fixed header's fields, otherwise floats
+Arguments = NDArray[Any]  # a row per call: integers for a fixed header's fields, otherwise floats
 
 
 @dataclass(frozen=True)
 class Answers:
-    y: Rows
+    y: Arguments
     ok: Flags  # what the function returns, where that is a bool
 
     def __getitem__(self, rows: slice) -> "Answers":
@@ -66,7 +66,7 @@ class EntryPoint:
     def result(self, aligned: bool) -> np.dtype[Any]:
         return np.dtype([("y", self.y.dtype(aligned)), ("ok", "u1")], align=aligned)
 
-    def pack(self, rows: Rows, aligned: bool) -> bytes:
+    def pack(self, rows: Arguments, aligned: bool) -> bytes:
         dtype = self.x.dtype(aligned)
         if dtype.names is None:
             return rows.astype(dtype.base).tobytes()

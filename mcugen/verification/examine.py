@@ -13,18 +13,19 @@ from mcugen.data.columns import has_targets, model_columns
 from mcugen.errors import McugenError
 from mcugen.ir.program import FixedProgram
 from mcugen.model import Model
+from mcugen.model.score import Score, score
 from mcugen.spec import contract as contracts
 from mcugen.spec.contract import Contract
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
 from mcugen.verification import budgets, firmware, host, memory, samples
-from mcugen.verification.entry_points import Answers, Array, EntryPoint, Rows, entry_points, wrappers
+from mcugen.verification.entry_points import Answers, Arguments, Array, EntryPoint, entry_points, wrappers
 from mcugen.verification.judge import Judge, Verdict
 from mcugen.verification.options import VerifyOptions
 from mcugen.verification.record_judge import RecordJudge
 from mcugen.verification.records import load_trials, trim_trials
-from mcugen.verification.result import Check, Cost, Run, Score, Verification
+from mcugen.verification.result import Check, Cost, Run, Verification
 from mcugen.verification.tools import HeaderFailure, TooLarge
 from mcugen.verification.units import with_records
 
@@ -174,7 +175,7 @@ class _Bench:
         self.rows = {entry.name: self._rows(entry, readings) for entry in self.entries}
         self.host_answers: dict[str, Answers] = {}
 
-    def _rows(self, entry: EntryPoint, readings: Floats | None) -> Rows:
+    def _rows(self, entry: EntryPoint, readings: Floats | None) -> Arguments:
         few = max(_OTHER_CELLS // len(self.contract.inputs), 100)
         match entry.name:
             case "predict":
@@ -206,7 +207,7 @@ class _Bench:
 
     def _scores(self, truths: list[Floats]) -> list[Score]:
         y = self.judge.outputs(self.host_answers["predict"][3 * _CHIP_ROWS :])
-        return _scored(y, truths, classifier=bool(self.model.classes))
+        return _scored(y, truths, len(self.model.classes.labels) if self.model.classes else 0)
 
     def measure(self, chip: Chip) -> tuple[Cost, bytes]:
         """predict's cost, and its outputs."""
@@ -236,10 +237,10 @@ class _Bench:
             else:
                 _require_passed(entry.name, self._verdict(entry, chip, outputs))
 
-    def _call(self, entry: EntryPoint, chip: Chip) -> firmware.Call:
+    def _call(self, entry: EntryPoint, chip: Chip) -> firmware.CallCode:
         stem = f"mcugen_{entry.name}"
         code = wrappers(self.contract, self.model, [entry], chip.aligned)
-        return firmware.Call(
+        return firmware.CallCode(
             code, f"{stem}_in mcugen_x", f"{stem}_out mcugen_y", f"{stem}(mcugen_x, mcugen_y);"
         )
 
@@ -277,13 +278,13 @@ class _RecordBench(_Bench):
             return super()._scores(truths)
         truths = [each.y for each in self.own]
         last = self.host_answers["records"][len(self.rows["records"]) - sum(map(len, truths)) :]
-        return _scored(self.record_judge.answers_after_loading(last), truths, classifier=False)
+        return _scored(self.record_judge.answers_after_loading(last), truths, classes=0)
 
 
-def _scored(y: Floats, truths: list[Floats], classifier: bool) -> list[Score]:
+def _scored(y: Floats, truths: list[Floats], classes: int) -> list[Score]:
     """Each part of the answers in turn."""
     parts = np.split(y, np.cumsum([len(truth) for truth in truths], dtype=np.int64))
-    return [Score.of(part, truth, classifier) for part, truth in zip(parts, truths, strict=False)]
+    return [score(truth, part, classes) for part, truth in zip(parts, truths, strict=False)]
 
 
 def _require_passed(entry: str, verdict: Verdict) -> None:

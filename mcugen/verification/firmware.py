@@ -17,7 +17,7 @@ _KEEP = ("-Wl,--undefined=mcugen_x", "-Wl,--undefined=mcugen_y")
 
 
 @dataclass(frozen=True)
-class Call:
+class CallCode:
     """C that declares the variables mcugen_x and mcugen_y, and computes one from the other."""
 
     preamble: str
@@ -36,12 +36,12 @@ class Measured:
     stack: int
 
 
-def run(chip: Chip, call: Call, inputs: bytes, folder: Path) -> bytes:
+def run(chip: Chip, call: CallCode, inputs: bytes, folder: Path) -> bytes:
     """A record for each input that there was time for."""
     return simulators.simulate(chip, _build(chip, call, folder), inputs, folder)[0]
 
 
-def measure(chip: Chip, call: Call, inputs: bytes, folder: Path) -> Measured:
+def measure(chip: Chip, call: CallCode, inputs: bytes, folder: Path) -> Measured:
     real, empty = _build(chip, call, folder), _build(chip, call, folder, "-DMCUGEN_EMPTY")
     outputs, times, stack = simulators.simulate(chip, real, inputs, folder)
     _, idle, idle_stack = simulators.simulate(chip, empty, inputs[: real.sizes["mcugen_x"]], folder)
@@ -50,7 +50,7 @@ def measure(chip: Chip, call: Call, inputs: bytes, folder: Path) -> Measured:
     )
 
 
-def _build(chip: Chip, call: Call, folder: Path, *flags: str) -> Image:
+def _build(chip: Chip, call: CallCode, folder: Path, *flags: str) -> Image:
     elffile = optional("elftools.elf.elffile", "chips", "Simulating a chip")
     try:
         _link(chip, call, folder, flags)
@@ -77,7 +77,7 @@ def _build(chip: Chip, call: Call, folder: Path, *flags: str) -> Image:
         )
 
 
-def _link(chip: Chip, call: Call, folder: Path, flags: Sequence[str] = ()) -> None:
+def _link(chip: Chip, call: CallCode, folder: Path, flags: Sequence[str] = ()) -> None:
     toolchain = chip.toolchain
     if not shutil.which(toolchain.compiler):
         raise tools.missing(toolchain.compiler, toolchain.packages)
@@ -92,7 +92,9 @@ def _require_working_toolchain(chip: Chip, folder: Path) -> None:
     """A header is not to blame where C without it fails too, as when the C library is not installed."""
     try:
         _link(
-            chip, Call("#include <math.h>\n#include <string.h>", "int mcugen_x", "int mcugen_y", ""), folder
+            chip,
+            CallCode("#include <math.h>\n#include <string.h>", "int mcugen_x", "int mcugen_y", ""),
+            folder,
         )
     except tools.HeaderFailure as failure:
         raise tools.missing(

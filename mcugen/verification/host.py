@@ -7,14 +7,14 @@ from pathlib import Path
 from mcugen.errors import MissingToolError
 from mcugen.support.templating import render
 from mcugen.verification import tools
-from mcugen.verification.entry_points import Answers, EntryPoint, Rows
+from mcugen.verification.entry_points import Answers, Arguments, EntryPoint
 from mcugen.verification.tools import HeaderFailure
 
 RUN_SECONDS = 20
 _LIBRARY, _FLAGS = ("host.dll", []) if sys.platform == "win32" else ("host.so", ["-fPIC", "-lm"])
 _NO_HEADER = "#include <math.h>\n#include <stdint.h>\n#include <string.h>\nuint32_t mcugen_nothing;\n"
 
-Batch = tuple[EntryPoint, Rows]
+Batch = tuple[EntryPoint, Arguments]
 
 
 def call(wrappers: str, batches: Sequence[Batch], folder: Path) -> list[Answers]:

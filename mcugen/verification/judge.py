@@ -11,7 +11,7 @@ from mcugen.spec.contract import Contract, FixedContract
 from mcugen.spec.fields import Field, IntegerField
 from mcugen.support.arrays import Flags, Floats
 from mcugen.verification import samples
-from mcugen.verification.entry_points import Answers, Rows, label_bytes, trained_numbers
+from mcugen.verification.entry_points import Answers, Arguments, label_bytes, trained_numbers
 from mcugen.verification.samples import Domain, FloatDomain
 
 _EXACT_ROWS = 16  # in each block
@@ -36,8 +36,8 @@ class Judge:
         self.contract, self.model, self.program = contract, model, program
         self.domain = samples.domain_of(contract)
 
-    def verdict(self, entry: str, x: Rows, answers: Answers) -> Verdict:
-        judge: Callable[[Rows, Answers], Verdict] = getattr(self, entry)
+    def verdict(self, entry: str, x: Arguments, answers: Answers) -> Verdict:
+        judge: Callable[[Arguments, Answers], Verdict] = getattr(self, entry)
         size = max(_BLOCK_CELLS // x.shape[1], 1024)
         blocks = (slice(start, start + size) for start in range(0, len(x), size))
         faults, errors = zip(*(judge(x[block], answers[block]) for block in blocks), strict=True)
@@ -51,11 +51,11 @@ class Judge:
             return samples.in_real_units([field.step for field in self.contract.outputs], answers.y)
         return answers.y
 
-    def in_python(self, x: Rows) -> Answers:
+    def in_python(self, x: Arguments) -> Answers:
         assert self.program
         return Answers(*self.program.predict(x))
 
-    def difference(self, x: Rows, answers: Answers, other: Answers, whose: str) -> Fault | None:
+    def difference(self, x: Arguments, answers: Answers, other: Answers, whose: str) -> Fault | None:
         """For integers, which must be the same bits."""
         gaps = abs(answers.y - other.y.astype(np.float64)).max(axis=1)
         if (wrong := np.flatnonzero((answers.y != other.y).any(axis=1) | (answers.ok != other.ok))).size == 0:
@@ -69,21 +69,21 @@ class Judge:
 
     # ---- the entry points ----
 
-    def predict(self, x: Rows, answers: Answers) -> Verdict:
+    def predict(self, x: Arguments, answers: Answers) -> Verdict:
         if isinstance(self.contract, FixedContract):
             return self.predict_int32(x, answers)
         inside = self.domain.inside(x).all(axis=1)  # outside, a float header extrapolates with no bound
         fault, worst = self._against_model(x[inside], answers.y[inside], self.contract.bounds)
         return Verdict(self._finite_from_nothing(x, answers) or fault, worst)
 
-    def predict_int32(self, x: Rows, answers: Answers) -> Verdict:
+    def predict_int32(self, x: Arguments, answers: Answers) -> Verdict:
         readings = self.domain.real(np.clip(x, self.domain.low, self.domain.high))
         fault, worst = self._against_model(readings, self.outputs(answers), self.contract.bounds)
         if self.program:
             fault = self.difference(x, answers, self.in_python(x), "Python") or fault
         return Verdict(self._wrong_flag(self.domain, x, answers.ok) or fault, worst)
 
-    def predict_float(self, x: Rows, answers: Answers) -> Verdict:
+    def predict_float(self, x: Arguments, answers: Answers) -> Verdict:
         domain, finite = FloatDomain(self.contract), np.isfinite(x).all(axis=1)
         readings = np.clip(x[finite], domain.low, domain.high)
         fault, worst = self._against_model(
@@ -93,17 +93,17 @@ class Judge:
             self._finite_from_nothing(x, answers) or self._wrong_flag(domain, x, answers.ok) or fault, worst
         )
 
-    def in_range(self, x: Rows, answers: Answers) -> Verdict:
+    def in_range(self, x: Arguments, answers: Answers) -> Verdict:
         return Verdict(self._wrong_flag(self.domain, x, answers.ok))
 
-    def first_out_of_range(self, x: Rows, answers: Answers) -> Verdict:
+    def first_out_of_range(self, x: Arguments, answers: Answers) -> Verdict:
         inside = self.domain.inside(x)
         expected = np.where(inside.all(axis=1), -1, inside.argmin(axis=1))
         for i in np.flatnonzero(answers.y[:, 0] != expected)[:1]:
             return Verdict(self._at(x[i], f"C gives {answers.y[i, 0]} where {expected[i]} is right"))
         return Verdict(None)
 
-    def probabilities(self, x: Rows, answers: Answers) -> Verdict:
+    def probabilities(self, x: Arguments, answers: Answers) -> Verdict:
         (bound,), inside = self.contract.functions["probabilities"], self.domain.inside(x).all(axis=1)
         clamps = isinstance(self.contract, FixedContract)
         if clamps and (fault := self._wrong_flag(self.domain, x, answers.ok)):
@@ -117,27 +117,27 @@ class Judge:
         said = f"C gives {p[i]} where Python gives {expected[i]}, beyond the bound of {bound:g}"
         return Verdict(self._at(x[i], said, errors[i]), [errors[i]])
 
-    def self_test(self, x: Rows, answers: Answers) -> Verdict:
+    def self_test(self, x: Arguments, answers: Answers) -> Verdict:
         return Verdict(None if answers.ok.all() else Fault(0, "It fails."))
 
-    def theta(self, x: Rows, answers: Answers) -> Verdict:
+    def theta(self, x: Arguments, answers: Answers) -> Verdict:
         largest = np.finfo(np.float32).max
         expected = np.clip(trained_numbers(self.model), -largest, largest).astype(np.float32)
         same = np.array_equal(answers.y[0], expected)
         return Verdict(None if same else Fault(0, "Its theta, mean and std are not the model's."))
 
-    def labels(self, x: Rows, answers: Answers) -> Verdict:
+    def labels(self, x: Arguments, answers: Answers) -> Verdict:
         same = bytes(answers.y[0].tolist()) == label_bytes(self.model)
         return Verdict(None if same else Fault(0, "They are not the model's."))
 
     # ---- what they share ----
 
-    def _wrong_flag(self, domain: Domain, x: Rows, ok: Flags) -> Fault | None:
+    def _wrong_flag(self, domain: Domain, x: Arguments, ok: Flags) -> Fault | None:
         for i in np.flatnonzero(ok != domain.inside(x).all(axis=1))[:1]:
             return self._at(x[i], f"C says that the input is {'in' if ok[i] else 'out of'} range")
         return None
 
-    def _step_backwards(self, x: Rows, answers: Answers) -> Fault | None:
+    def _step_backwards(self, x: Arguments, answers: Answers) -> Fault | None:
         """Where an output that was promised to be monotone is not, as the one input rises."""
         order = np.flatnonzero(np.isfinite(x[:, 0]))
         order = order[np.argsort(x[order, 0], kind="stable")]
@@ -147,7 +147,7 @@ class Judge:
             return self._at(x[order[i + 1]], f"C steps backwards from {before} to {after}")
         return None
 
-    def _finite_from_nothing(self, x: Rows, answers: Answers) -> Fault | None:
+    def _finite_from_nothing(self, x: Arguments, answers: Answers) -> Fault | None:
         """An input that is not finite must give no plausible answer."""
         plausible = answers.y != -1 if self.contract.classes else np.isfinite(answers.y)
         for i in np.flatnonzero(~np.isfinite(x).all(axis=1) & plausible.any(axis=1))[:1]:
@@ -176,7 +176,7 @@ class Judge:
         said = f"C gives {own} where Python gives {right}, beyond the {limit}"
         return Verdict(self._at(readings[i], said, excess[i]), seen)
 
-    def _errors(self, scores: Floats, y: Floats) -> tuple[Rows, Floats]:
+    def _errors(self, scores: Floats, y: Floats) -> tuple[Arguments, Floats]:
         """The right answers, and how far y is from them. A wrong class errs by its gap to the best score."""
         if self.contract.classes:
             expected = scores.argmax(axis=1)[:, None]
@@ -188,11 +188,11 @@ class Judge:
             errors = abs(y - expected)
         return expected, np.where(np.isnan(errors), np.inf, errors)
 
-    def _at(self, row: Rows, said: str, excess: float = 0) -> Fault:
+    def _at(self, row: Arguments, said: str, excess: float = 0) -> Fault:
         return Fault(float(excess), f"At {_listed(self.contract.inputs, row)}, {said}.")
 
 
-def _listed(fields: Sequence[Field], row: Rows) -> str:
+def _listed(fields: Sequence[Field], row: Arguments) -> str:
     """Integers are fields, and floats are readings."""
     return ", ".join(
         f"{field.member} = {value}"

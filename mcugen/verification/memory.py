@@ -42,4 +42,8 @@ def checks(result: Verification) -> Iterator[Check]:
             needs = {"flash": (run.cost.flash, part.flash), "RAM": (run.cost.ram + run.cost.stack, part.ram)}
             for kind, (needed, size) in needs.items():
                 if size and needed > size:
-                    yield Check(f"{kind} of {part.name}", f"{needed:,} bytes, and the part has {size:,}.")
+                    yield Check(
+                        f"{kind} of {part.name}",
+                        f"{needed:,} bytes, and the part has {size:,}.",
+                        kind == "flash",
+                    )

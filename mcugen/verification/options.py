@@ -6,7 +6,7 @@ from typing import Any
 
 from mcugen.errors import McugenError
 from mcugen.model import Model
-from mcugen.support.options import Options, amount, option, path, texts
+from mcugen.support.options import Group, Options, amount, option, path, repeated, texts
 from mcugen.targets import chips, parts
 
 
@@ -16,12 +16,28 @@ def _chip_names(flag: str, value: Any) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class VerifyOptions(Options):
-    mcu: tuple[str, ...] = option(_chip_names, ())
-    max_flash: float | None = option(amount)
-    max_cycles: float | None = option(amount)
-    max_rmse: float | None = option(amount)
-    max_error: float | None = option(amount)
-    junit: Path | None = option(path)
+    mcu: tuple[str, ...] = repeated(
+        _chip_names,
+        "CHIP",
+        "Run on this simulated chip, and measure time, flash and RAM; build also tunes for it. "
+        + parts.SPELLINGS,
+        Group.COMMON,
+    )
+    max_flash: float | None = option(amount, "BYTES", "Fail if a chip needs more flash.", Group.BUDGETS)
+    max_cycles: float | None = option(
+        amount,
+        "N",
+        "Fail if a call takes more cycles (AVR, Cortex-M0) or instructions (other chips).",
+        Group.BUDGETS,
+    )
+    max_rmse: float | None = option(amount, "X", "Fail if the error against the data is more.", Group.BUDGETS)
+    max_error: float | None = option(
+        amount,
+        "E",
+        "Fail if any row is further off than this. build spends it on a cheaper curve or formula.",
+        Group.BUDGETS,
+    )
+    junit: Path | None = option(path, "FILE", "Write the checks as JUnit XML.", Group.OUTPUT)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,7 +9,7 @@ from mcugen.model import Model
 from mcugen.model.calibration import Calibration, Status, crc_of
 from mcugen.spec.contract import Contract
 from mcugen.support.arrays import Flags, Floats, Integers
-from mcugen.verification.entry_points import Answers, Rows
+from mcugen.verification.entry_points import Answers, Arguments
 from mcugen.verification.judge import Fault, Judge, Verdict
 from mcugen.verification.records import Words
 from mcugen.verification.samples import FloatDomain
@@ -27,16 +27,16 @@ class RecordJudge(Judge):
         self.calibration, self.words = calibration, Words(contract, model, calibration)
         self.loaded = cache(self._loaded)
 
-    def in_python(self, x: Rows, counts: Integers | None = None) -> Answers:
+    def in_python(self, x: Arguments, counts: Integers | None = None) -> Answers:
         nominal = np.tile(self.calibration.nominal, (len(x), 1))
         return super().in_python(np.hstack([x, nominal if counts is None else counts]))
 
     # ---- loading ----
 
-    def records(self, x: Rows, answers: Answers) -> Verdict:
+    def records(self, x: Arguments, answers: Answers) -> Verdict:
         return self._after_loading(x, answers, "predict")
 
-    def records_float(self, x: Rows, answers: Answers) -> Verdict:
+    def records_float(self, x: Arguments, answers: Answers) -> Verdict:
         return self._after_loading(x, answers, "predict_float")
 
     def answers_after_loading(self, answers: Answers) -> Floats:
@@ -55,7 +55,7 @@ class RecordJudge(Judge):
         trim_status = Status.OTHER_LAYOUT if foreign else trimming.status
         return [status, trim_status, serial, *counts, *(trim.nominal if trim_status else trimming.counts)]
 
-    def _after_loading(self, trials: Rows, answers: Answers, function: str) -> Verdict:
+    def _after_loading(self, trials: Arguments, answers: Answers, function: str) -> Verdict:
         floats = function == "predict_float" or not self.words.fixed
         domain = FloatDomain(self.contract) if floats else self.domain
         sizes, readings, stored = np.hsplit(trials, [2, 2 + self.words.inputs])
@@ -93,7 +93,7 @@ class RecordJudge(Judge):
 
     # ---- trimming ----
 
-    def trims(self, trials: Rows, answers: Answers) -> Verdict:
+    def trims(self, trials: Arguments, answers: Answers) -> Verdict:
         """Each trial sets a zero and then a span, stores the trim, and loads it into a fresh cal."""
         words, floats = self.words, not self.words.fixed
 

@@ -15,7 +15,7 @@ from mcugen.model.calibration import Calibration, Layout, crc_of
 from mcugen.model.unit_fits import design_of, unit_scores
 from mcugen.spec.contract import Contract, FixedContract
 from mcugen.support.arrays import Floats, Integers
-from mcugen.verification.entry_points import Array, EntryPoint, Rows
+from mcugen.verification.entry_points import Arguments, Array, EntryPoint
 
 _CORNERS = 2048
 _TRIMS = 60
@@ -44,28 +44,28 @@ class Words:
         ]
 
     @staticmethod
-    def of_readings(x: Rows) -> Integers:
+    def of_readings(x: Arguments) -> Integers:
         single = x.astype(np.float32).view(np.int32) if x.dtype.kind == "f" else x.astype(np.int32)
         return single.astype(np.int64)
 
-    def readings(self, words: Integers, floats: bool) -> Rows:
+    def readings(self, words: Integers, floats: bool) -> Arguments:
         if floats:
             return words.astype(np.int32).view(np.float32).astype(np.float64)
         assert isinstance(self.contract, FixedContract)
         return np.where([field.type.signed for field in self.contract.inputs], words, words % 2**32)
 
     @staticmethod
-    def of_answers(y: Rows) -> Integers:
+    def of_answers(y: Arguments) -> Integers:
         """An integer as 64 bits, and a float in the first of two words."""
         wide = y.astype(np.float32).view(np.uint32) if y.dtype.kind == "f" else y
         return np.ascontiguousarray(wide, dtype=np.int64).view(np.int32).astype(np.int64)
 
     @staticmethod
-    def answers(words: Integers, floats: bool) -> Rows:
+    def answers(words: Integers, floats: bool) -> Arguments:
         pairs = np.ascontiguousarray(words, dtype=np.int32)
         return pairs.view(np.float32)[:, ::2].astype(np.float64) if floats else pairs.view(np.int64)
 
-    def loads(self, x: Rows, records: Sequence[tuple[bytes, bytes]]) -> Integers:
+    def loads(self, x: Arguments, records: Sequence[tuple[bytes, bytes]]) -> Integers:
         """A record that is cut short is given whole, so that reading past its size would show."""
         rows = [[len(record), len(trim)] for record, trim in records]
         whole = b"".join(
@@ -83,7 +83,7 @@ class Words:
         return self.calibration.trimmed(y, trim)
 
 
-def load_trials(words: Words, x: Rows) -> Integers:
+def load_trials(words: Words, x: Arguments) -> Integers:
     """Pairs of a factory record and a trim, with these readings in turn. Any first part has every kind."""
     factory, trim, rng = words.calibration.factory, words.calibration.trim, np.random.default_rng(0)
 
@@ -99,8 +99,8 @@ def load_trials(words: Words, x: Rows) -> Integers:
     faulty += [(each, good_trim) for each in _faulty(factory, good, 1)] if factory else []
     faulty.append((good, trim.encode(crc_of(good) ^ 1, trim.nominal)))
     trials = [corner() for _ in range(max(min(_CORNERS, len(x)), 2 * len(faulty)))]
-    for place, each in enumerate(rng.permutation(len(faulty))):
-        trials[2 * place + 1] = faulty[each]
+    for position, each in enumerate(rng.permutation(len(faulty))):
+        trials[2 * position + 1] = faulty[each]
     rows = words.loads(x[np.arange(len(trials)) % len(x)], trials)
     # Whole records, of which the header may read only a part.
     cut = np.tile(rows[:1], (8, 1))
@@ -123,16 +123,18 @@ def _faulty(layout: Layout, good: bytes, owner: int) -> Iterator[bytes]:
     yield from (b"\xff" * layout.size, b"\0" * layout.size)
     for length, erased in itertools.product((4, 8, layout.size - 4), (b"\xff", b"\0")):
         yield good[:length].ljust(layout.size, erased)
-    for place in (0, 4, 8, 12, layout.size - 1):
-        yield good[:place] + bytes([good[place] ^ 2]) + good[place + 1 :]
+    for position in (0, 4, 8, 12, layout.size - 1):
+        yield good[:position] + bytes([good[position] ^ 2]) + good[position + 1 :]
     yield Layout(layout.hash ^ 2, layout.parameters).encode(owner, layout.nominal)
-    for place, each in enumerate(layout.parameters):
+    for position, each in enumerate(layout.parameters):
         for count in (each.low - 1, each.high + 1):
             if INT32.range[0] <= count <= INT32.range[1]:
-                yield layout.encode(owner, [*layout.nominal[:place], count, *layout.nominal[place + 1 :]])
+                yield layout.encode(
+                    owner, [*layout.nominal[:position], count, *layout.nominal[position + 1 :]]
+                )
 
 
-def trim_trials(words: Words, x: Rows, readings: Floats) -> Integers:
+def trim_trials(words: Words, x: Arguments, readings: Floats) -> Integers:
     """Two readings each, and what they would give under a trim. Some trims are well past the limits."""
     calibration, rng = words.calibration, np.random.default_rng(0)
     first, second = rng.integers(0, len(x), (2, _TRIMS))
@@ -142,7 +144,7 @@ def trim_trials(words: Words, x: Rows, readings: Floats) -> Integers:
     counts[:, -len(high) :] = reach * rng.uniform(-1, 1, (_TRIMS, len(high))) * high
     parts = []
     for rows in (first, second):
-        known: Rows = words.exact(readings[rows], counts)
+        known: Arguments = words.exact(readings[rows], counts)
         if isinstance(words.contract, FixedContract):
             fields = words.contract.outputs
             steps = np.rint(known / [float(field.step) for field in fields])

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from mcugen.model import Model
+from mcugen.model.score import Score
 from mcugen.spec.contract import Contract
-from mcugen.support.arrays import Floats
 from mcugen.targets.parts import Part
 
 
@@ -36,20 +34,7 @@ class Run:
 class Check:
     name: str
     failure: str | None = None
-
-
-@dataclass(frozen=True)
-class Score:
-    """How the compiled header's answers do on some rows, for each output."""
-
-    rows: int
-    scores: list[float]  # the RMSE, or a classifier's accuracy
-    worst: list[float]
-
-    @classmethod
-    def of(cls, y: Floats, truth: Floats, classifier: bool) -> "Score":
-        scores = (y == truth).mean(axis=0) if classifier else np.sqrt(((y - truth) ** 2).mean(axis=0))
-        return cls(len(y), scores.tolist(), [] if classifier else np.abs(y - truth).max(axis=0).tolist())
+    of_flash: bool = False  # whether smaller code might pass it
 
 
 @dataclass
@@ -67,7 +52,7 @@ class Verification:
 
     @property
     def scores(self) -> list[float]:
-        return self.on_data.scores if self.on_data else []
+        return self.on_data.figures if self.on_data else []
 
     @property
     def failures(self) -> list[str]:

@@ -12,7 +12,7 @@ from mcugen.ir.integers import INT32
 from mcugen.model import Model, Trees
 from mcugen.spec.contract import Contract, FixedContract
 from mcugen.support.arrays import Flags, Floats
-from mcugen.verification.entry_points import Rows
+from mcugen.verification.entry_points import Arguments
 from mcugen.verification.thresholds import on_thresholds
 
 _EXHAUSTIVE = 1 << 20
@@ -22,15 +22,15 @@ _SPECIAL = 2048
 
 @dataclass(frozen=True)
 class Samples:
-    typical: Rows  # the data's rows, or else random ones in range
-    special: Rows  # corners, values out of range, and those on and beside trees' thresholds
-    bulk: Rows
+    typical: Arguments  # the data's rows, or else random ones in range
+    special: Arguments  # corners, values out of range, and those on and beside trees' thresholds
+    bulk: Arguments
     exhaustive: bool
 
-    def every(self) -> Rows:
+    def every(self) -> Arguments:
         return np.concatenate([self.typical, self.special, self.bulk])
 
-    def mixed(self, count: int) -> Rows:
+    def mixed(self, count: int) -> Arguments:
         """So many typical, special and other rows in turn, so that any first part has all three."""
         rng = np.random.default_rng(0)
         kinds = [
@@ -52,30 +52,30 @@ class Domain(ABC):
         self.low, self.high = self.taken(ends.T)
 
     @abstractmethod
-    def taken(self, readings: Floats) -> Rows:
+    def taken(self, readings: Floats) -> Arguments:
         """From real units."""
 
     @abstractmethod
-    def real(self, rows: Rows) -> Floats:
+    def real(self, rows: Arguments) -> Floats:
         """To real units."""
 
     @abstractmethod
-    def uniform(self, count: int) -> Rows:
+    def uniform(self, count: int) -> Arguments:
         """Random rows in range."""
 
     @abstractmethod
-    def beyond(self) -> list[Rows]:
+    def beyond(self) -> list[Arguments]:
         """Rows of values that may be out of range, to be tried one input at a time."""
 
     @abstractmethod
-    def beside(self, rows: Rows, way: int) -> Rows:
+    def beside(self, rows: Arguments, way: int) -> Arguments:
         """The next values below (-1) or above (1)."""
 
     @abstractmethod
-    def wild(self, sides: Flags) -> list[Rows]:
+    def wild(self, sides: Flags) -> list[Arguments]:
         """Rows in which every input may be far out of range. `sides` has some random corners."""
 
-    def inside(self, rows: Rows) -> Flags:
+    def inside(self, rows: Arguments) -> Flags:
         """For each input of each row."""
         within: Flags = (rows >= self.low) & (rows <= self.high)
         return within
@@ -90,8 +90,8 @@ class Domain(ABC):
         special = [np.where(sides, self.high, self.low), *self.wild(sides[: count // 4])]
         for values in self.beyond():  # one input at a time, so that no other can hide it
             rows = self.uniform(max(width, 16))
-            place = np.arange(len(rows)) % width
-            rows[np.arange(len(rows)), place] = values[place]
+            position = np.arange(len(rows)) % width
+            rows[np.arange(len(rows)), position] = values[position]
             special.append(rows)
         if isinstance(model.body, Trees):
             real, which = on_thresholds(model.body, self.real(self.low), self.real(self.high), self.rng)
@@ -115,26 +115,26 @@ class Domain(ABC):
 class FloatDomain(Domain):
     """float32 readings in real units."""
 
-    def taken(self, readings: Floats) -> Rows:
+    def taken(self, readings: Floats) -> Arguments:
         with np.errstate(over="ignore"):
             return readings.astype(np.float32).astype(np.float64)
 
-    def real(self, rows: Rows) -> Floats:
+    def real(self, rows: Arguments) -> Floats:
         return rows
 
-    def uniform(self, count: int) -> Rows:
+    def uniform(self, count: int) -> Arguments:
         return self.taken(self.rng.uniform(self.low, self.high, (count, self.width)))
 
-    def beyond(self) -> list[Rows]:
+    def beyond(self) -> list[Arguments]:
         near = self.beside(self.low, -1), self.beside(self.high, 1)
         far = (np.nan, np.inf, -np.inf, 3e38, -3e38, 0.0, -0.0)
         return [*near, *(self.taken(np.full(self.width, value)) for value in far)]
 
-    def beside(self, rows: Rows, way: int) -> Rows:
+    def beside(self, rows: Arguments, way: int) -> Arguments:
         with np.errstate(under="ignore"):  # next to zero
             return np.nextafter(rows.astype(np.float32), np.float32(way * np.inf)).astype(np.float64)
 
-    def wild(self, sides: Flags) -> list[Rows]:
+    def wild(self, sides: Flags) -> list[Arguments]:
         return []
 
 
@@ -148,23 +148,23 @@ class FieldDomain(Domain):
         self.least, self.most = np.array([field.type.range for field in self.fields]).T
         super().__init__(contract)
 
-    def taken(self, readings: Floats) -> Rows:
+    def taken(self, readings: Floats) -> Arguments:
         steps = np.rint(readings * [float(1 / field.step) for field in self.fields])
         return np.clip(steps, self.least, self.most).astype(np.int64)
 
-    def real(self, rows: Rows) -> Floats:
+    def real(self, rows: Arguments) -> Floats:
         return in_real_units([field.step for field in self.fields], rows)
 
-    def uniform(self, count: int) -> Rows:
+    def uniform(self, count: int) -> Arguments:
         return self.rng.integers(self.low, self.high, (count, self.width), endpoint=True)
 
-    def beyond(self) -> list[Rows]:
+    def beyond(self) -> list[Arguments]:
         return [self.least, self.most, self.beside(self.low, -1), self.beside(self.high, 1), 0 * self.low]
 
-    def beside(self, rows: Rows, way: int) -> Rows:
+    def beside(self, rows: Arguments, way: int) -> Arguments:
         return np.asarray(np.clip(rows + way, self.least, self.most))
 
-    def wild(self, sides: Flags) -> list[Rows]:
+    def wild(self, sides: Flags) -> list[Arguments]:
         anywhere = self.rng.integers(self.least, self.most, (_SPECIAL // 4, self.width), endpoint=True)
         corners = np.asarray(np.where(sides, self.most, self.least))
         return [anywhere[: max(len(sides), 4096 // self.width)], corners]
@@ -175,14 +175,14 @@ def domain_of(contract: Contract) -> Domain:
     return FieldDomain(contract) if isinstance(contract, FixedContract) else FloatDomain(contract)
 
 
-def in_real_units(steps: Sequence[Fraction], rows: Rows) -> Floats:
+def in_real_units(steps: Sequence[Fraction], rows: Arguments) -> Floats:
     real: Floats = (
         rows * np.array([float(s.numerator) for s in steps]) / [float(s.denominator) for s in steps]
     )
     return real
 
 
-def wrapping(rows: Rows) -> Rows:
+def wrapping(rows: Arguments) -> Arguments:
     """For predict_int32: some values are moved by so much that a 16-bit field would not show it."""
     moved = rows + (np.arange(rows.size).reshape(rows.shape) % 11 == 0) * 2**16
     return np.asarray(np.clip(moved, *INT32.range))

@@ -28,9 +28,9 @@ def with_records(model: Model, tables: Sequence[Table]) -> list[OwnRows]:
     records = [b"" if layout.beyond_limits(each) else layout.encode(0, each) for each in counts]
     found = []
     for x, y, own in parts:
-        places = own.places_among(units)[own.of_row]
-        kept = np.array(list(map(bool, records)))[places]
-        found.append(OwnRows(x[kept], y[kept], [records[place] for place in places[kept].tolist()]))
+        positions = own.indices_among(units)[own.of_row]
+        kept = np.array(list(map(bool, records)))[positions]
+        found.append(OwnRows(x[kept], y[kept], [records[position] for position in positions[kept].tolist()]))
     return [each for each in found if each.records]
 
 

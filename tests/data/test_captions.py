@@ -14,7 +14,7 @@ PARTED = {
     "a header in a comment": f"# x,y\n# gain 1\n{FIRST}\n\n# gain 6\n{SECOND}".replace(",", " "),
 }
 WHOLE = {
-    "a remark": f"# bench log\nx,y\n{FIRST}# door opened\n{SECOND}",
+    "a remark": f"x,y\n{FIRST}# door opened\n{SECOND}",
     "a remark below a header in a comment": f"# x,y\n{FIRST}# door opened\n{SECOND}",
     "a row struck out": f"x,y\n# low\n{FIRST}\n# 9,9\n{SECOND}",
     "a logger's restart": f"# start 2024-03-01 10:00\nx,y\n{FIRST}\n# start 2024-03-02 9:30\nx,y\n{SECOND}",

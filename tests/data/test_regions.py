@@ -45,7 +45,7 @@ ALONE = {
     "a table to the left": ("t,z,,x,y\n5,6,,1,10\n,,,2,20\n,,,3,30\n", "2 columns beside"),
     "beside and below": ("x,y,,t,z\n1,10,,5,6\n2,20,,5,6\n3,30,,5,6\n,,,5,6\nby,me,,5,6\n,,,5,6\n", "below"),
     "an empty column inside": ("x,,y\n1,,10\n2,,20\n3,,30\n", ""),
-    "empty rows inside": (MAIN.replace("\n", "\n\n"), ""),
+    "empty rows inside": (MAIN.replace("\n", "\n\n"), "taken to go on below the empty"),
     "the header again": (MAIN.replace("3,30", "\nx,y\n3,30"), "header repeated"),
 }
 

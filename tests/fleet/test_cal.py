@@ -22,6 +22,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.mark.parametrize(("fixed", "chips"), [(True, ("uno", "cortex-m0")), (False, ("cortex-m4f",))])
+@pytest.mark.thorough
 def test_the_bound_holds_for_every_record_on_the_chips(fixed, chips, bridge, need, monkeypatch):
     need("avr-gcc", "arm-none-eabi-gcc")
     monkeypatch.setenv("CC", " ".join(["cc", *UBSAN]))
@@ -143,7 +144,7 @@ def test_verify_finds_a_fault_in_a_cal(right, wrong, found, scale):
     assert found in failure
 
 
-def test_each_mutant_of_a_fold_is_rejected_or_within_its_bound(scale):
+def test_each_mutant_of_a_precomputation_is_rejected_or_within_its_bound(scale):
     design, rng = mcugen.export(scale, name="m", integer_only=True).design, np.random.default_rng(0)
     loads = [place for place, node in enumerate(design.program.nodes) if isinstance(node, Load)]
     paths = [

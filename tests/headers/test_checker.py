@@ -9,7 +9,7 @@ import generated
 import mutants
 import numpy as np
 import pytest
-from consumer import UBSAN
+from consumer import UBSAN, first_few
 
 import mcugen
 from mcugen.check import check
@@ -46,7 +46,7 @@ def fault_in_c(design, folder, chips):
     answers = host.call(wrappers(contract, model, [entry], aligned=True), [(entry, x)], folder)
     for chip in chips:
         code = wrappers(contract, model, [entry], chip.aligned)
-        call = firmware.Call(
+        call = firmware.CallCode(
             code,
             "mcugen_predict_in mcugen_x",
             "mcugen_predict_out mcugen_y",
@@ -60,13 +60,19 @@ def fault_in_c(design, folder, chips):
 
 @pytest.mark.parametrize(
     ("family", "seed", "fixed"),
-    [
-        *(("model", seed, True) for seed in (0, 1, 2, 4, 6, 7, 11, 18, 71)),
-        *(("model", seed, False) for seed in (2, 4)),
-        *(("trees", seed, True) for seed in (2, 5, 11)),
-        ("trees", 4, False),
-        ("curves", 2, False),
-    ],
+    first_few(
+        [
+            ("model", 0, True),
+            ("model", 2, False),
+            ("trees", 2, True),
+            *(("model", seed, True) for seed in (1, 2, 4, 6, 7, 11, 14, 15, 18, 71)),
+            ("model", 4, False),
+            *(("trees", seed, True) for seed in (5, 11)),
+            ("trees", 4, False),
+            ("curves", 2, False),
+        ],
+        3,
+    ),
 )
 def test_each_mutant_is_rejected_or_within_its_bound(family, seed, fixed, tmp_path, monkeypatch, need_chips):
     model, options = getattr(generated, family)(seed)
@@ -143,7 +149,8 @@ def test_a_loop_has_no_operand_shift():
     design = mcugen.export(model, fixed=True, optimize="size").design
     terms = with_term(bool, weight=lambda term: 2 * term.weight, shift=lambda term: 1)
     assert (
-        changed(design, is_sum, terms=terms).rejection == "a term in a loop has a shift or a cut of its own"
+        changed(design, is_sum, terms=terms).rejection
+        == "a term in a loop has a shift or a truncation of its own"
     )
 
 

@@ -37,7 +37,7 @@ def test_cortex_m0_time_is_in_the_cycles_of_its_manual(need_chips, tmp_path):
     def times(lines):
         body = "\\n".join([".syntax unified", *lines])
         routine = f'__attribute__((naked, noinline)) void timed(int n) {{ __asm__ volatile("{body}"); }}'
-        call = firmware.Call(routine, "int mcugen_x", "int mcugen_y", "timed(mcugen_x);")
+        call = firmware.CallCode(routine, "int mcugen_x", "int mcugen_y", "timed(mcugen_x);")
         rounds = np.array([1, 2, 5], "<i4").tobytes()
         return firmware.measure(chips.find("cortex-m0"), call, rounds, tmp_path).times
 
@@ -60,7 +60,7 @@ def test_a_stack_that_runs_into_the_variables_is_too_large_and_no_crash(need_chi
 
     def run(frame):
         fill = f"volatile char a[{frame}]; for (int k = 0; k < {frame}; k++) a[k] = 7; mcugen_y = a[0];"
-        call = firmware.Call("", "char mcugen_x[400]", "char mcugen_y", fill)
+        call = firmware.CallCode("", "char mcugen_x[400]", "char mcugen_y", fill)
         return firmware.run(chips.find("attiny85"), call, bytes(400), tmp_path)
 
     assert run(100) == b"\x07"

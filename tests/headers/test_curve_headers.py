@@ -16,8 +16,8 @@ from mcugen.api.build import examine_header
 from mcugen.check import check
 from mcugen.check.monotone import is_monotone
 from mcugen.ir.interval import between
-from mcugen.ir.operations import Table, zone_starts
-from mcugen.ir.spline import Interpolate
+from mcugen.ir.operations import LookupTable, zone_starts
+from mcugen.ir.spline import Hermite
 from mcugen.model import Spline
 from mcugen.verification.examine import examine
 from mcugen.verification.options import VerifyOptions
@@ -104,7 +104,7 @@ def test_the_checker_and_verify_both_catch_a_step_backwards(gauge, need):
     st.integers(0, 3),
 )
 def test_the_proof_of_direction_agrees_with_trying_every_reading(row, fraction, shift):
-    table = Table(0, 100, (0, 64), (6, 6), ((0, *row), (sum(row), *row)), fraction, shift)
+    table = LookupTable(0, 100, (0, 64), (6, 6), ((0, *row), (sum(row), *row)), fraction, shift)
     assert is_monotone(table, 1) == (np.diff(table.at(np.arange(101))) >= 0).all()
 
 
@@ -121,7 +121,7 @@ def test_a_splines_enclosure_holds_its_values_and_slopes():
     )
     low = rng.uniform(points[0][0] - 2, points[0][-1] + 1, 300)
     x = np.linspace(low, low + 10.0 ** rng.uniform(-3, 1, 300), 50)
-    value, slope = Interpolate(0, *points).enclose(between(x[0], x[-1]))
+    value, slope = Hermite(0, *points).enclose(between(x[0], x[-1]))
     y = spline.at(x.ravel()).reshape(x.shape)
     for seen, bounds in (y, value), (np.diff(y, axis=0) / np.diff(x, axis=0), slope):
         assert ((bounds.lo - 1e-7 <= seen) & (seen <= bounds.hi + 1e-7)).all()

@@ -5,17 +5,19 @@ import os
 import generated
 import numpy as np
 import pytest
-from consumer import UBSAN, answers, examined
+from consumer import UBSAN, answers, examined, first_few
 from fitted import ESTIMATORS
 from msgspec.structs import replace
 
 import mcugen
 import mcugen.targets.chips
 
-SEEDS = range(int(os.environ.get("MCUGEN_SEEDS", "20")))  # each eight go through every family
+SEEDS = range(int(os.environ.get("MCUGEN_SEEDS", "48")))  # each eight go through every family
 
 
-@pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed != 3])  # no float32 can hold number 3
+@pytest.mark.parametrize(
+    "seed", first_few((seed for seed in SEEDS if seed != 3), 4)
+)  # no float32 can hold number 3
 def test_random_models_keep_their_promises_under_ubsan(seed, tmp_path, monkeypatch, need_chips):
     model, options = generated.model(seed)
     need_chips(options["mcu"] or "uno")
@@ -27,6 +29,18 @@ def test_random_models_keep_their_promises_under_ubsan(seed, tmp_path, monkeypat
         assert examined(header, chips).failures == []
 
 
+@pytest.mark.parametrize("seed", first_few(SEEDS[: len(SEEDS) // 3], 2))
+def test_random_fleets_and_trims_keep_their_promises_under_ubsan(seed, monkeypatch, need_chips):
+    model, options = generated.calibrated(seed)
+    need_chips(options["mcu"] or "uno")
+    monkeypatch.setenv("CC", " ".join(["cc", *UBSAN]))
+    for fixed in (True, False):
+        header = mcugen.export(model, name="m", fixed=fixed, **options)
+        assert header.contract.calibration
+        assert all(output["bound"] <= output["tolerance"] for output in header.summary()["outputs"])
+        assert examined(header, options["mcu"] if fixed else ()).failures == []
+
+
 @pytest.mark.parametrize("seed", [0, 1, 2, 9, 10, 11, 17, 19])
 def test_the_bound_is_tight(seed):
     model, options = generated.model(seed)
@@ -35,7 +49,7 @@ def test_the_bound_is_tight(seed):
     assert all(bound <= 3 * worst for bound, worst in zip(header.design.bounds, seen, strict=True))
 
 
-@pytest.mark.parametrize("tuned_for", ["uno", "cortex-m0", "cortex-m4f"])
+@pytest.mark.parametrize("tuned_for", first_few(["uno", "cortex-m0", "cortex-m4f"], 1))
 def test_one_header_gives_the_same_bits_on_every_chip(tuned_for, table, need_chips):
     need_chips(list(mcugen.targets.chips.CHIPS))
     model = mcugen.train(table, "y", features="a,log(b),t,a*t")
@@ -45,7 +59,7 @@ def test_one_header_gives_the_same_bits_on_every_chip(tuned_for, table, need_chi
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", first_few(ESTIMATORS, 6))
 def test_imported_estimators_agree_with_scikit_learn_in_c(name, fixed, tmp_path):
     estimator, x = ESTIMATORS[name]()
     header = mcugen.export(mcugen.from_sklearn(estimator, x), name="m", fixed=fixed)
@@ -83,6 +97,7 @@ def test_size_takes_less_flash_and_speed_less_time(fixed, need_chips):
     assert speed.runs[1].cost.mean < size.runs[1].cost.mean
 
 
+@pytest.mark.thorough
 def test_large_models_stay_modest(need_chips):
     need_chips("uno")
     rng = np.random.default_rng(0)
@@ -108,6 +123,7 @@ def test_a_dead_neuron_costs_no_accuracy(dead):
     assert max(header.design.bounds) <= 0.004 and examined(header).passed
 
 
+@pytest.mark.thorough
 def test_size_gives_way_where_loops_cannot_meet_the_tolerance():
     model, options = generated.model(1012)
     assert examined(mcugen.export(model, fixed=True, **{**options, "optimize": "size"})).passed

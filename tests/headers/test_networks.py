@@ -51,7 +51,7 @@ def assert_same_bits(header, chip, flags, folder):
     (folder / "m.h").write_text(header.text)
     result = "struct { m_output_t y; int32_t ok; } mcugen_y"
     call = "mcugen_y.ok = m_predict(&mcugen_x, &mcugen_y.y);"
-    compiled = firmware.Call('#include "m.h"', "m_input_t mcugen_x", result, call, flags.split())
+    compiled = firmware.CallCode('#include "m.h"', "m_input_t mcugen_x", result, call, flags.split())
     got = firmware.run(chips.find(chip), compiled, x.astype("<i2").tobytes(), folder)
     got = np.frombuffer(got, [("y", f"<i{design.outputs[0].type.size}", 2), ("ok", "<i4")])
     y, in_range = design.program.predict(x)

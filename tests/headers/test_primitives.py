@@ -36,20 +36,32 @@ def products(c):
             (False, True),
         )
     )
-    for left, right, (lift, cut), subtract in random.Random(0).sample(every, 260):
+    for left, right, (left_shift, truncation), subtract in random.Random(0).sample(every, 260):
         a, b = variable(0, left), constant(right[0]) if right[0] == right[1] else variable(1, right)
-        if (lift < 0 and right != (0, 255)) or (cut and a.bits <= cut) or a.bits + b.bits + lift > 62:
+        if (
+            (left_shift < 0 and right != (0, 255))
+            or (truncation and a.bits <= truncation)
+            or a.bits + b.bits + left_shift > 62
+        ):
             continue
 
-        def exact(x, y, lift=lift, cut=cut, sign=-1 if subtract else 1):
-            product = x * (y >> cut) + (x >> cut) * (y % (1 << cut))
-            return 77 + sign * (product << lift if lift >= 0 else product >> -lift)
+        def exact(x, y, left_shift=left_shift, truncation=truncation, sign=-1 if subtract else 1):
+            product = x * (y >> truncation) + (x >> truncation) * (y % (1 << truncation))
+            return 77 + sign * (product << left_shift if left_shift >= 0 else product >> -left_shift)
 
         reach = cover(
-            [0, *(exact(x, y) + slack for x in left for y in right for slack in (-(1 << cut), 1 << cut))]
+            [
+                0,
+                *(
+                    exact(x, y) + slack
+                    for x in left
+                    for y in right
+                    for slack in (-(1 << truncation), 1 << truncation)
+                ),
+            ]
         )
         declaration, total = c.begin("sum", reach, constant(77))
-        step = c.multiply_add(total, a, b, subtract, lift, cut)
+        step = c.multiply_add(total, a, b, subtract, left_shift, truncation)
         code = f"{declaration.type} sum = {declaration.value}; sum {step.operator} {step.value};"
         yield code, c.narrow(total).code, (left, right), exact
 
@@ -140,7 +152,9 @@ def test_primitives_match_exact_arithmetic(chip, family, flags, tmp_path, need_c
     switch = "".join(f"case {k}: mcugen_y = f{k}(); break;" for k in range(len(cases)))
     preamble = f"#include <stdbool.h>\n#include <stdint.h>\n{helpers}"
     declared = f"struct {{ int64_t v[3]; }} mcugen_x;\n{functions}int64_t mcugen_y"
-    call = firmware.Call(preamble, declared, "", f"switch ((int)mcugen_x.v[2]) {{ {switch} }}", flags.split())
+    call = firmware.CallCode(
+        preamble, declared, "", f"switch ((int)mcugen_x.v[2]) {{ {switch} }}", flags.split()
+    )
     measured = firmware.measure(runs_on, call, np.array(rows, dtype="<i8").tobytes(), tmp_path)
     got = np.frombuffer(measured.outputs, "<i8").tolist()
     assert [(cases[row[2]][:2], row) for row, a, b in zip(rows, got, expected, strict=True) if a != b][

@@ -8,6 +8,8 @@ from consumer import answers
 
 import mcugen
 
+pytestmark = pytest.mark.thorough
+
 CASES = {
     "health.txt": (["--target", "X1"], 1.5239),
     "power_plant.csv": (["--target", "EP"], 4.55713),

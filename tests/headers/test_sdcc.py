@@ -14,6 +14,8 @@ from mcugen.model.calibration import factory_layout
 from mcugen.support import ctext
 from mcugen.verification.samples import domain_of
 
+pytestmark = pytest.mark.thorough
+
 # SDCC's flags, the simulator, and the memory that holds variables.
 CORES = {
     "stm8": (["-mstm8"], ["sstm8"], "rom"),

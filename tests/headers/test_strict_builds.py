@@ -9,6 +9,8 @@ from consumer import STRICT, compile_c
 import mcugen
 import mcugen.targets.chips
 
+pytestmark = pytest.mark.thorough
+
 COMPILERS = {
     "gcc": ("g++", []),
     "clang": ("clang++", []),

@@ -160,6 +160,8 @@ def test_a_header_of_the_first_release_is_to_be_exported_again(tmp_path, run):
     model, header = FIXTURES / "polynomial-1.json", tmp_path / "m.h"
     header.write_bytes((FIXTURES / "polynomial-float-0.1.0.h").read_bytes())
     assert "Export it once more" in run("verify", model, header, status=1).stdout
+    assert "is from 0.1.0" in run("export", model, "-o", header, status=2).stderr
+    header.unlink()
     run("export", model, "-o", header)
     run("verify", model, header)
 

@@ -71,7 +71,10 @@ def on_chip(chip, header, flags, rows, folder, before=""):
     types = [(field.member, field.type.word) for field in header.contract.inputs]
     packed = np.array(list(map(tuple, rows.tolist())), types).tobytes()
     outputs = firmware.run(
-        chips.find(chip), firmware.Call(f'{before}\n#include "m.h"', *declared, call, flags), packed, folder
+        chips.find(chip),
+        firmware.CallCode(f'{before}\n#include "m.h"', *declared, call, flags),
+        packed,
+        folder,
     )
     return np.frombuffer(outputs, "<i8").reshape(-1, 2)
 

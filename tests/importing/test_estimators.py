@@ -27,7 +27,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mcugen import McugenError, export, from_sklearn, import_model
-from mcugen.importers import estimators, sklearn_steps
+from mcugen.model.metrics import sklearn_steps, usual_gap
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 X, Y = simulated()
@@ -157,7 +157,7 @@ def test_sgd_on_raw_readings_converts_despite_its_huge_scores(loss, target):
 @pytest.mark.parametrize(("gaps", "least"), [(range(1, 1000), 1), (range(-50, 2001), 3), ([0, 0], 0)])
 def test_all_but_a_thousandth_of_the_rows_have_the_gap(gaps, least):
     scores = np.array([[0.0, max(gap, 0)] for gap in gaps])
-    assert estimators.usual_gap(scores) == least
+    assert usual_gap(scores) == least
 
 
 class Ridge(lm.Ridge):

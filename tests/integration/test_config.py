@@ -65,7 +65,7 @@ def test_the_file_is_left_alone_when_data_is_named_or_help_is_asked(project, run
         (BASE + "input = {adc = 1}", "input takes text, a number or a list"),
         (BASE + "fixed = true\nfloat = true", "both fixed and float"),
         (BASE + 'out = ["a", "b"]', "out takes one path"),
-        (BASE + 'optimize = "fast"', "'fast' is not one of"),
+        (BASE + 'optimize = "fast"', "There is no --optimize 'fast'"),
     ],
 )
 def test_a_faulty_file_is_refused_with_the_cause(settings, cause, project, run):

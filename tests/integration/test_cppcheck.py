@@ -6,6 +6,8 @@ import pytest
 
 import mcugen
 
+pytestmark = pytest.mark.thorough
+
 MODELS = {
     "linear": {"target": "level", "features": "adc,t"},
     "polynomial": {"target": "level,flow", "features": "adc,t", "degree": 2},

@@ -9,6 +9,8 @@ import pytest
 
 from mcugen.cli import path
 
+pytestmark = pytest.mark.thorough
+
 ODD = "a;b [c] $(x) ${y} $<z> @name@ #1 'q' \"r\" `id` \\ é"
 
 

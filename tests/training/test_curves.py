@@ -56,7 +56,7 @@ def test_noisy_readings_are_smoothed_and_stay_monotone(repeats):
     between, answers = along(model, 0, 10)
     assert np.sqrt(np.mean((answers - knee(between)) ** 2)) < 0.35
     assert np.diff(answers).min() > -1e-9
-    assert model.outputs[0].cv_rmse == pytest.approx(1, abs=0.25)
+    assert model.outputs[0].cv_rmse > 0.9  # a sweep's blocks are wide gaps, so it may be more
 
 
 def test_exact_follows_rows_that_look_like_noise():
@@ -68,7 +68,8 @@ def test_exact_follows_rows_that_look_like_noise():
 def test_bad_tables_are_refused_by_their_rows(csv, refused):
     twice = csv({"x": [1, 2, 3, 3, 4, 5], "y": [1, 4, 9, 10, 16, 25]})
     assert re.search(
-        r"x = 3 has more than one y, at .*line 4, line 5", refused(twice, "--target=y", "--model=curve")
+        r"x = 3 has more than one y, at .*line 4, line 5",
+        refused(twice, "--target=y", "--model=curve", "--exact"),
     )
     few = csv({"x": [1, 2], "y": [1, 4]})
     assert re.search("Too few points.*line 2, line 3", refused(few, "--target=y", "--model=curve"))

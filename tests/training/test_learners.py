@@ -52,7 +52,7 @@ def test_the_summary_sets_accuracy_beside_the_commonest_class(run, trained, csv)
 def test_labels_that_are_noise_or_rare_are_pointed_out(trained, csv):
     columns = clouds(["x", "y"])[1]
     columns["kind"] = ["typo", *np.random.default_rng(7).choice(["x", "y"], 119, p=[0.8, 0.2])]
-    weak, rare = trained(csv(columns), "--target=kind", "--model=svm")["warnings"]
+    rare, weak = trained(csv(columns), "--target=kind", "--model=svm")["warnings"]
     assert "barely predicts" in weak
     assert "check: typo." in rare
 

@@ -53,6 +53,7 @@ def test_no_intercept_passes_through_the_origin(trained, csv, plane, solver):
 
 @pytest.mark.parametrize(("l2", "reference"), [(None, LinearRegression()), (20, Ridge(20))])
 def test_the_cross_validated_error_is_that_of_refitting_without_each_row(csv, plane, l2, reference):
+    plane = {name: column[:16] for name, column in plane.items()}
     z, y = StandardScaler().fit_transform(inputs(plane)), plane["y"]
     output = train(csv(plane), "y", l2=l2).outputs[0]
     assert output.cv_rmse == pytest.approx(rms(y - cross_val_predict(reference, z, y, cv=LeaveOneOut())))

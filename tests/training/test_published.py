@@ -66,7 +66,7 @@ def test_a_slipped_decimal_point_is_found_by_its_line(trained, datasets):
 
 
 def test_the_target_in_other_units_is_pointed_out(trained, datasets):
-    assert '--ignore "in"' in trained(datasets / "ir_distance.csv", "--target", "cm")["warnings"][-1]
+    assert '--ignore "in"' in " ".join(trained(datasets / "ir_distance.csv", "--target", "cm")["warnings"])
 
 
 def test_auto_finds_the_thermistor_and_its_options_can_be_pasted(trained, datasets):

@@ -11,19 +11,19 @@ from msgspec import structs
 import mcugen
 from mcugen.check import check
 from mcugen.data.statistics import describe_inputs
-from mcugen.ir.operations import Tally
+from mcugen.ir.operations import ForestSum
 from mcugen.ir.trees import Split
 from mcugen.model import FORMAT, Model, Output, Tree, Trees
 from mcugen.verification.examine import examine
 
 
 def forest_of(header):
-    return next(each.forest for each in header.design.program.nodes if isinstance(each, Tally))
+    return next(each.forest for each in header.design.program.nodes if isinstance(each, ForestSum))
 
 
 def proof_with(header, **changes):
     design, forest = header.design, replace(forest_of(header), **changes)
-    nodes = (replace(n, forest=forest) if isinstance(n, Tally) else n for n in design.program.nodes)
+    nodes = (replace(n, forest=forest) if isinstance(n, ForestSum) else n for n in design.program.nodes)
     return check(design.obligation, replace(design.program, nodes=tuple(nodes)))
 
 
@@ -124,14 +124,17 @@ def test_the_checker_charges_a_moved_threshold_its_whole_jump():
     assert header.design.bounds[0] <= 0.1 and proof_with(header, trees=(moved,)).bounds[0] > 99
 
 
-def test_the_checker_holds_a_fold_to_the_forest():
+def test_the_checker_holds_a_merged_tree_to_the_forest():
     model, options = generated.trees(11)
     header = mcugen.export(model, fixed=True, **options)
-    fold = forest_of(header).fold
-    swapped = Split(fold.input, fold.threshold, (0,), (1,))
-    assert proof_with(header, fold=swapped).rejection == "a leaf of the fold may not be the forest's class"
+    merged = forest_of(header).merged_tree
+    swapped = Split(merged.input, merged.threshold, (0,), (1,))
+    assert (
+        proof_with(header, merged_tree=swapped).rejection
+        == "a leaf of the merged tree may not be the forest's class"
+    )
     with_scores = mcugen.export(model, fixed=True, probability=True, **options)
-    assert proof_with(with_scores, fold=fold).rejection == "a shortcut would change the sums"
+    assert proof_with(with_scores, merged_tree=merged).rejection == "a shortcut would change the sums"
 
 
 def test_speed_gives_way_to_the_compact_form_where_the_chip_needs_it():

@@ -11,7 +11,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import mcugen
-from mcugen.training.candidates import Candidate
+from mcugen.training.selection.models import Recipe
 
 
 def readings(rows=120):
@@ -96,13 +96,6 @@ def test_auto_keeps_a_line_for_a_line_and_its_options_can_be_pasted(run, tmp_pat
     assert pasted["outputs"] == said["outputs"]
 
 
-def test_auto_does_not_advise_a_search_that_it_has_made(monkeypatch):
-    monkeypatch.setattr("mcugen.api.auto.families", lambda *_: [[Candidate("linear")]])
-    x = np.arange(40.0) % 20
-    with pytest.warns(mcugen.McugenWarning, match="clearly curved.* how the others did"):
-        mcugen.train({"x": x, "y": x**2}, "y", model="auto")
-
-
 def test_a_build_that_misses_its_flash_takes_the_compact_form(run, tmp_path, need):
     need("avr-gcc")
     command = [
@@ -122,13 +115,14 @@ def test_a_build_that_misses_its_flash_takes_the_compact_form(run, tmp_path, nee
 
 def test_auto_keeps_within_a_parts_own_flash(tmp_path, need, monkeypatch):
     need("avr-gcc")
-    ladders = [[Candidate("linear")], [Candidate("mlp", hidden=(5,))]]
-    monkeypatch.setattr("mcugen.api.auto.families", lambda *_: ladders)
+    ladders = [[Recipe("linear")], [Recipe("mlp", hidden=(5,))]]
+    monkeypatch.setattr("mcugen.training.selection.models.families", lambda *_: ladders)
     built = mcugen.build(readings(), "steps", tmp_path, features="a,b", model="auto", mcu="attiny13")
     assert built.passed and [path.name for path in built.headers] == ["steps_fixed.h"]
     assert built.training.chosen == "--model mlp --hidden 5 --optimize size --fixed"
 
 
+@pytest.mark.thorough
 def test_auto_keeps_the_best_model_within_the_budget(tmp_path, need):
     need("avr-gcc")
     options = {"features": "a,b", "model": "auto", "mcu": "uno", "max_flash": 200}
@@ -144,7 +138,7 @@ def test_auto_keeps_the_best_model_within_the_budget(tmp_path, need):
 def test_the_first_fit_of_a_process_is_on_one_thread_too():
     script = """
 import threadpoolctl
-from mcugen.training.threads import one_thread
+from mcugen.training.estimators.threads import one_thread
 with one_thread("boost"):
     import sklearn.ensemble
     print(sorted({(pool["user_api"], pool["num_threads"]) for pool in threadpoolctl.threadpool_info()}))

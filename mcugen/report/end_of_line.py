@@ -1,0 +1,98 @@
+"""What calibrate and inspect say: for people, as CSV and as JSON."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mcugen.data.cells import csv_line
+from mcugen.model import Model
+from mcugen.model.calibration import Decoded, Layout, Status
+from mcugen.support.terminal import aligned
+
+if TYPE_CHECKING:
+    from mcugen.training.fleet.end_of_line import Unit
+
+_COLUMNS = ("unit", "serial", "verdict", "record", "points")
+_MOST_FAILURES = 20
+_MEANINGS = {
+    Status.OK: "The firmware would load it.",
+    Status.BLANK: "The memory is erased, or was never written.",
+    Status.DAMAGED: "It is cut short, its CRC is wrong, or it is no record at all.",
+    Status.OTHER_LAYOUT: "It is a record, but for another model.",
+    Status.OUT_OF_LIMITS: "It is whole and for this model, but the firmware would refuse it.",
+}
+
+
+def verdicts(model: Model, units: Sequence["Unit"]) -> str:
+    """One unit in full; of a tray, the count and the failures."""
+    failed = [unit for unit in units if not unit.passed]
+    if len(units) == 1:
+        return _verdict(model, units[0])
+    lines = [_verdict(model, unit) for unit in failed[:_MOST_FAILURES]]
+    if len(failed) > _MOST_FAILURES:
+        lines.append(f"... and {len(failed) - _MOST_FAILURES:,} more failed.")
+    lines.append(f"{len(units) - len(failed):,} of {len(units):,} units passed.")
+    if passed := [unit for unit in units if unit.passed]:
+        lines[-1] += f" Of those, {_errors(model, passed)}."
+    return "\n".join(lines)
+
+
+def _verdict(model: Model, unit: "Unit") -> str:
+    name = f"Unit {unit.name}" if unit.name else "The unit"
+    if unit.passed:
+        numbered = "" if unit.name == str(unit.serial) else f" Its serial number is {unit.serial}."
+        return f"{name} passed, on {unit.points:,} points: {_errors(model, [unit])}.{numbered}"
+    return "\n  ".join([f"{name} FAILED, and has no record.", *unit.failures])
+
+
+def _errors(model: Model, units: Sequence["Unit"]) -> str:
+    said, tested = [], [unit for unit in units if unit.test_points]
+    for k, name in enumerate(model.output_names):
+        said.append(f"the worst residual of {name} is {max(unit.worst[k] for unit in units):.3g}")
+        if tested:
+            rows, worst = sum(unit.test_points for unit in tested), max(unit.test_worst[k] for unit in tested)
+            said[-1] += f", and its worst error on {rows:,} test rows {worst:.3g}"
+    return "; ".join(said)
+
+
+def as_csv(model: Model, units: Sequence["Unit"], destinations: Sequence[Path]) -> bytes:
+    names = model.output_names
+    errors = [*(f"worst {name}" for name in names), "test points", *(f"test worst {name}" for name in names)]
+    lines = [csv_line([*_COLUMNS, *errors, "reason"])]
+    for unit, destination in zip(units, destinations, strict=True):
+        worst, tested = ([f"{value:.6g}" for value in each] for each in (unit.worst, unit.test_worst))
+        verdict = ["pass", destination.name] if unit.passed else ["fail", ""]
+        cells = [unit.name, unit.serial, *verdict, unit.points, *worst, unit.test_points]
+        lines.append(csv_line(map(str, [*cells, *(tested or [""] * len(names)), " ".join(unit.failures)])))
+    return b"".join(lines)
+
+
+def is_verdicts(start: bytes) -> bool:
+    return not start or start.startswith(",".join(_COLUMNS).encode())
+
+
+def as_json(unit: "Unit") -> dict[str, Any]:
+    figures = {key: value for key, value in vars(unit).items() if key not in ("name", "record")}
+    return {"unit": unit.name, "passed": unit.passed, **figures, "record": unit.record and unit.record.hex()}
+
+
+def record(kind: str, layout: Layout, decoded: Decoded) -> str:
+    """What inspect prints."""
+    lines = [f"CAL_{decoded.status.name}: {_MEANINGS[decoded.status]}"]
+    if decoded.counts:
+        owner = f"serial number {decoded.serial}"
+        if kind == "trim":
+            owner = f"it loads only over the factory record whose CRC is {decoded.serial:08x}"
+            owner = owner if decoded.serial else "for the nominal coefficients"
+        lines.append(f"A {kind} record of {layout.size} bytes, with the layout {layout.hash:08x}; {owner}.")
+        rows = [
+            [
+                each.name,
+                *(f"{each.real(n):.7g}" for n in (count, each.nominal, each.low, each.high)),
+                "" if each.low <= count <= each.high else "PAST ITS LIMITS",
+            ]
+            for each, count in zip(layout.parameters, decoded.counts, strict=True)
+        ]
+        table = aligned([["", "value", "nominal", "least", "most", ""], *rows])
+        lines += ["", *map(str.rstrip, table.split("\n"))]
+    return "\n".join(lines)

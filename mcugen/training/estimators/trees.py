@@ -1,0 +1,145 @@
+"""`--model tree`, `forest` and `boost`, which scikit-learn fits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mcugen import limits
+from mcugen.errors import McugenError, optional
+from mcugen.importers.sklearn_trees import trees_of
+from mcugen.model import Tree, Trees, formula
+from mcugen.model.records import Probability
+from mcugen.support.arrays import Floats
+from mcugen.training.dataset import SEED, Dataset, Rows
+from mcugen.training.estimators.base import Estimator, Fit
+from mcugen.training.estimators.threads import one_thread
+from mcugen.training.options import TrainOptions
+
+_SIZES = {"tree": (1, 6), "forest": (10, 6), "boost": (40, 3)}  # trees and depth: a few KB of flash each
+# Boosting's learning rate times its number of trees. The last is scikit-learn's default, at 40 trees.
+_EFFORTS = (10, 20, 4)
+_MOST_SORTED_ROWS = 5000  # above this, boosting looks for splits in histograms
+_MOST_DRAWN_ROWS = 100_000  # for one tree of a forest
+_INPUT_BITS = 10
+_NARROW = 2**-8  # of its magnitude: a span to which float32 leaves under 16 bits
+
+
+def ensembles(dataset: Dataset, options: TrainOptions) -> list["Ensemble"]:
+    """The one that the options name; for boosting, one for each learning rate to choose from."""
+    roles, boosts, classes = dataset.roles, options.model == "boost", len(dataset.labels)
+    for each in roles.features:
+        if not isinstance(each, formula.Column):
+            raise McugenError(
+                f"A tree compares the readings themselves, and takes no formula like {formula.show(each)}. "
+                "Give --features the columns: a log or a root of one would change no split."
+            )
+    limits.check(
+        dataset.count * len(roles.inputs),
+        limits.LEARNER_CELLS,
+        f"rows times terms for --model {options.model}",
+    )
+    trees, depth = _SIZES[options.model]
+    trees, depth = options.trees or trees, options.depth or depth
+    width = 1 if boosts and classes == 2 else classes or len(roles.targets)
+    limits.check(trees * (width if boosts else 1), limits.TREES, "trees")
+    most = trees * min(2**depth, dataset.count) * width
+    limits.check(most, limits.LEAF_VALUES, "numbers that the leaves could hold (--trees and --depth)")
+    rates = dict.fromkeys(min(effort / trees, 1.0) for effort in _EFFORTS) if boosts else [1.0]
+    return [
+        Ensemble(
+            kind=options.model,
+            features=roles.features,
+            classify=roles.classify,
+            trees=trees,
+            depth=depth,
+            rate=rate,
+            histograms=dataset.count > _MOST_SORTED_ROWS,
+        )
+        for rate in rates
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(Estimator):
+    trees: int
+    depth: int
+    rate: float
+    histograms: bool
+
+    @property
+    def size(self) -> tuple[float, ...]:
+        return self.depth, self.trees
+
+    @property
+    def probability(self) -> Probability:
+        return "softmax" if self.kind == "boost" else "votes"
+
+    def fit(self, rows: Rows) -> Fit:
+        scaling = _Scaling(rows, self.classify)
+        x, y = scaling.inputs(rows.x), scaling.targets(rows.y)
+        # A booster takes one target at a time.
+        targets = list(y.T) if self.kind == "boost" or y.shape[1] == 1 else [y]
+        with one_thread(self.kind):
+            parts = [trees_of(self._library_estimator(len(rows)).fit(x, each)) for each in targets]
+        base = np.concatenate([part.base for part in parts])
+        trees = (scaling.undone(tree, tree.first + k) for k, part in enumerate(parts) for tree in part.trees)
+        body = Trees(
+            base=tuple((base * scaling.size + scaling.centre).tolist()),
+            divisor=parts[0].divisor,
+            trees=tuple(trees),
+        )
+        notes = (f"Learning rate {self.rate:.3g}, chosen by cross-validation.",)
+        return Fit(self, rows, body, notes=notes if self.kind == "boost" else ())
+
+    def _library_estimator(self, rows: int) -> Any:
+        settings: dict[str, Any] = {"max_depth": self.depth, "random_state": SEED}
+        if self.kind == "tree":
+            module, name = "tree", "DecisionTree"
+        elif self.kind == "forest":
+            module, name = "ensemble", "RandomForest"
+            settings |= {"n_estimators": self.trees, "max_samples": min(rows, _MOST_DRAWN_ROWS)}
+        elif not self.histograms:
+            module, name = "ensemble", "GradientBoosting"
+            settings |= {"n_estimators": self.trees, "learning_rate": self.rate}
+        else:
+            module, name = "ensemble", "HistGradientBoosting"
+            settings |= {"max_iter": self.trees, "learning_rate": self.rate, "l2_regularization": 1.0}
+            settings |= {"max_leaf_nodes": None, "min_samples_leaf": 3, "early_stopping": False}
+        library = optional(f"sklearn.{module}", "sklearn", f"--model {self.kind}")
+        return getattr(library, name + ("Classifier" if self.classify else "Regressor"))(**settings)
+
+
+class _Scaling:
+    """scikit-learn takes readings within 1e-7 of each other as equal, and stops at a variance of 1e-16.
+
+    So it gets the targets as z-scores, and the inputs times powers of two, which change no comparison.
+    It also rounds readings to float32, so a column far from zero, such as a latitude, starts at zero.
+    """
+
+    def __init__(self, rows: Rows, classify: bool) -> None:
+        spans, magnitudes = np.ptp(rows.x, axis=0), abs(rows.x).max(axis=0)
+        narrow = spans < _NARROW * magnitudes
+        self.classify = classify
+        self.origins = np.where(narrow, rows.x.min(axis=0), 0.0)
+        self.gains = np.ldexp(1.0, _INPUT_BITS - np.frexp(np.where(narrow, spans, magnitudes))[1])
+        self.centre = np.zeros(1) if classify else rows.y.mean(axis=0)
+        self.size = np.ones(1) if classify else np.where(np.ptp(rows.y, axis=0), rows.y.std(axis=0), 1.0)
+
+    def inputs(self, x: Floats) -> Floats:
+        return np.asarray((x - self.origins) * self.gains)
+
+    def targets(self, y: Floats) -> Any:
+        return y.astype(np.int64) if self.classify else (y - self.centre) / self.size
+
+    def undone(self, tree: Tree, first: int) -> Tree:
+        """The tree in the columns' own units, adding to the outputs from `first` on."""
+        sizes = self.size if self.classify else self.size[first : first + len(tree.leaves[0])]
+        read = list(tree.input)
+        return msgspec.structs.replace(
+            tree,
+            threshold=tuple((np.array(tree.threshold) / self.gains[read] + self.origins[read]).tolist()),
+            leaves=tuple(map(tuple, (np.array(tree.leaves) * sizes).tolist())),
+            first=first,
+        )

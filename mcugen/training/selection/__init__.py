@@ -1,0 +1,1 @@
+"""Model selection: one selector, and the candidates that each `auto` gives it."""

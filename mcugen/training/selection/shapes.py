@@ -1,0 +1,177 @@
+"""The candidates of `--features auto` and `--degree auto`: the shapes that sensors have, and a curve."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mcugen.model import Input
+from mcugen.model.formula import Binary, Call, Column, Formula, Number
+from mcugen.training.dataset import Dataset
+from mcugen.training.dataset.transform import Transform
+from mcugen.training.estimators.linear import LeastSquares
+from mcugen.training.estimators.terms import Powers, terms_of
+from mcugen.training.selection.curves import FEWEST_POINTS, best_curve
+from mcugen.training.selection.selector import Selector
+
+_FULL_SCALES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 15, 16, 24))
+_SUPPLIES = (1.8, 2.5, 3.0, 3.3, 5.0)  # volts
+_SUPPLIES_MV = (3300, 5000)
+_FEWEST_FOR_A_SUPPLY = 4  # points; with fewer, one supply or another fits by chance
+_HIGHEST_DEGREE = 8
+_HIGHEST_TRANSFORMED = 3  # the degree of Steinhart and Hart's equation
+_MOST_TERMS = 300
+_FEW_INPUTS = 4  # up to this many, each may have a power of its own, and the target a logarithm
+_WIDE = 5  # a target's greatest value over its least, from which a logarithm is worth a try
+_THERMISTOR = -80, 350  # degrees Celsius
+_KELVIN = 273.15
+_SHAPING_ROWS = 1000
+_FIT_OVERHEAD = 1e6  # of any fit, in the units of `work`
+
+
+class ShapeSearch:
+    """Gives a selector polynomials that are variations on `line`."""
+
+    def __init__(self, dataset: Dataset, selector: Selector, line: LeastSquares, work: float = 2e9) -> None:
+        """`work` limits the search at each degree, in rows times terms squared."""
+        self.dataset, self.selector, self.line, self.work = dataset, selector, line, work
+        self.conditions = selector.folds.conditions
+        self._few = Selector(selector.folds.thinned(_SHAPING_ROWS), line.relative)
+
+    def degrees(self) -> None:
+        """`--degree auto`: the features as they are."""
+        self._raise_degree(self.line, [[each] for each in self.line.features], _HIGHEST_DEGREE)
+
+    def shapes(self) -> None:
+        """`--features auto`: also functions of each input and, where the options allow, of the target."""
+        line, inputs = self.line, self.dataset.inputs
+        checkable = self.conditions > 2  # any shape passes through two points
+        shapes = [_shapes(each, self.conditions)[: None if checkable else 1] for each in inputs]
+        self._raise_degree(line, shapes, _HIGHEST_DEGREE)
+        if line.options.shapes_a_polynomial or line.transform or not checkable:
+            return
+        if self.selector.criterion.relative and not line.relative:
+            self._raise_degree(replace(line, relative=True), shapes, _HIGHEST_DEGREE)
+        if self._may_take_a_logarithm:  # a power law or an exponential
+            logarithm = Transform((Call("log", Column(self.dataset.roles.targets[0])),))
+            highest = _HIGHEST_TRANSFORMED if len(inputs) == 1 else 1
+            self._raise_degree(replace(line, transform=logarithm), shapes, highest)
+        if self._may_be_a_thermistor:  # 1/kelvin follows the logarithm of a resistance
+            kelvin = Binary("+", Column(self.dataset.roles.targets[0]), Number(_KELVIN))
+            inverse = replace(line, transform=Transform((Binary("/", Number(1.0), kelvin),)))
+            self._raise_degree(inverse, [list(filter(_is_logarithm, shapes[0]))], _HIGHEST_TRANSFORMED)
+
+    def curve(self) -> None:
+        """It has no equation and no range beyond its rows, so a polynomial that does as well is simpler."""
+        line, folds = self.line, self.selector.folds
+        plain = line.features == (Column(line.inputs[0]),)
+        points = min(self.conditions, len(np.unique(folds.rows.x)))
+        if plain and points > FEWEST_POINTS and not line.options.shapes_a_polynomial:
+            self.selector.consider(best_curve(self.dataset, folds, line.transform, line.relative).estimator)
+
+    @property
+    def _may_take_a_logarithm(self) -> bool:
+        """Its inverse magnifies every corner of the ranges, so there must be few inputs."""
+        targets = self.dataset.targets
+        wide = len(targets.low) == 1 and 0 < _WIDE * targets.low[0] <= targets.high[0]
+        return bool(wide) and len(self.dataset.inputs) <= _FEW_INPUTS
+
+    @property
+    def _may_be_a_thermistor(self) -> bool:
+        targets, inputs = self.dataset.targets, self.dataset.inputs
+        celsius = (
+            len(targets.low) == 1 and _THERMISTOR[0] <= targets.low[0] and targets.high[0] <= _THERMISTOR[1]
+        )
+        return bool(celsius) and len(inputs) == 1 and inputs[0].min > 0
+
+    def _raise_degree(self, base: LeastSquares, shapes: list[list[Formula]], highest: int) -> None:
+        """`shapes` lists each feature's choices."""
+        asked, gained = base.options.degree not in (None, "auto"), 1
+        for degree in [base.degree] if asked else range(1, highest + 1):
+            for powers in [base.powers] if asked else self._powers(degree):
+                for estimator in self._shaped(replace(base, powers=powers), shapes):
+                    found = self.selector.consider(estimator) if _is_a_known_law(estimator) else None
+                    gained = degree if found and found is self.selector.winner else gained
+            # An odd or even curve gains only every second degree. With several inputs, degrees are costly.
+            if degree >= gained + (2 if len(shapes) > 1 else 3):
+                break
+
+    def _powers(self, degree: int) -> Iterator[Powers]:
+        """Those whose coefficients the rows can carry and still check."""
+        count, rows = len(self.line.features), len(self.selector.folds.rows)
+        most = min(_MOST_TERMS, rows // 2 + 1, self.conditions - 1, int(math.sqrt(self.work / rows)))
+        if degree == 1 or math.comb(count + degree, degree) <= most:
+            yield degree
+        if not 1 < count < _FEW_INPUTS:
+            return
+        # One input leads, and the others, such as a temperature, correct its gain and its offset.
+        own = (
+            tuple(degree if j == lead else other for j in range(count))
+            for other in range(1, min(degree, 2) + 1)
+            for lead in range(count)
+        )
+        yield from (powers for powers in dict.fromkeys(own) if len(terms_of(count, powers)) < most)
+
+    def _shaped(self, base: LeastSquares, shapes: list[list[Formula]]) -> Iterator[LeastSquares]:
+        """Every shape of a lone input. Several start plain, and are improved one at a time."""
+        if len(shapes) == 1:
+            yield from (replace(base, features=(shape,)) for shape in shapes[0])
+            return
+        yield base
+        rows = self._few.folds.rows
+        fits = self.work / (len(rows) * (len(base.terms) + 1) ** 2 + _FIT_OVERHEAD)
+        # The shapes have equally many coefficients, so their own rows can rank them. A function costs
+        # cycles, and must gain more than a further coefficient would by chance.
+        price = 1 + max(4 / max(1, len(rows) - len(base.terms) - 1), 0.002)
+        best, priced = base, {base.features: self._few.own_error(base.fit(rows))}
+        for j in [*range(len(shapes))] * 2:
+            rivals = [(*best.features[:j], shape, *best.features[j + 1 :]) for shape in shapes[j]]
+            for features in (each for each in rivals if each not in priced and len(priced) < fits):
+                functions = sum(not isinstance(each, Column) for each in features)
+                priced[features] = (
+                    self._few.own_error(replace(base, features=features).fit(rows)) * price**functions
+                )
+            if (features := min(priced, key=priced.__getitem__)) != best.features:
+                best = replace(base, features=features)
+                if len(shapes) <= _FEW_INPUTS:
+                    yield best
+        if len(shapes) > _FEW_INPUTS and best is not base:
+            yield best
+
+
+def _shapes(column: Input, conditions: int) -> list[Formula]:
+    """The shapes that sensors have, where they are defined on all of the column."""
+    x = Column(column.name)
+    shapes: list[Formula] = [x]
+    if column.min == column.max:
+        return shapes
+    if column.min > 0 or column.max < 0:
+        shapes.append(Binary("/", Number(1.0), x))
+    if column.min > 0:  # a root's slope is infinite at zero, where no float header could bound its rounding
+        dividers = (Binary("/", x, Binary("-", Number(full), x)) for full in _full_scales(column, conditions))
+        shapes += [Call("sqrt", x), Call("log", x), *(Call("log", ratio) for ratio in dividers)]
+    return shapes
+
+
+def _full_scales(column: Input, conditions: int) -> list[float]:
+    """What a voltage divider may have been read against: a converter's counts, or its supply."""
+    if column.decimals != 0:
+        supplies = _SUPPLIES if conditions >= _FEWEST_FOR_A_SUPPLY else ()
+        return [volts for volts in supplies if column.max < volts <= 2 * column.max]
+    # The smallest converter that holds the counts, or the next one up.
+    counts = [full for full in _FULL_SCALES if column.max < full <= 8 * column.max][:2]
+    return [*map(float, counts), *(float(mv) for mv in _SUPPLIES_MV if column.max < mv <= 1.25 * column.max)]
+
+
+def _is_a_known_law(estimator: LeastSquares) -> bool:
+    """A power law is straight if it is read through a divider. A bent one could fit only by chance."""
+    logarithmic = estimator.transform.is_logarithm(0)
+    divided = any(
+        isinstance(each, Call) and not isinstance(each.argument, Column) for each in estimator.features
+    )
+    return not (logarithmic and divided and estimator.degree > 1 and len(estimator.features) == 1)
+
+
+def _is_logarithm(shape: Formula) -> bool:
+    return isinstance(shape, Call) and shape.function == "log"
