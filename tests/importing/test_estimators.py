@@ -27,7 +27,8 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mcugen import McugenError, export, from_sklearn, import_model
-from mcugen.model.metrics import sklearn_steps, usual_gap
+from mcugen.importers import sklearn_steps
+from mcugen.model.metrics import usual_gap
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 X, Y = simulated()
