@@ -286,7 +286,7 @@ CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16(int16_t x, int16_t low
         : [u] "+d"(u), [ok] "+r"(*ok)
         : [origin] "n"((unsigned)low), [count] "n"((span + 1u) / 256u), [past] "n"(span + 1u),
           [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
     /* In steps of 16, a reading from first to `last` above that is in range. Others are compared in full. */
     const uint32_t first = ((uint32_t)low + 15u) / 16u;
     const uint32_t last = (((uint32_t)high - 15u) / 16u) - first;
@@ -343,7 +343,7 @@ CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_2(int16_t x, int16_t l
         : [u] "+d"(u), [ok] "+r"(*ok)
         : [past] "n"((unsigned)high + 1u),
           [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
     /* In steps of 2, a reading from -first to `last` above that is in range. Others are compared in full. */
     const uint32_t first = (0u - (uint32_t)low) / 2u;
     const uint32_t last = (((uint32_t)high - 1u) / 2u) + first;
@@ -406,7 +406,7 @@ CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_3(int16_t x, int16_t l
         : [origin] "n"((unsigned)low + moved), [moved] "n"(moved), [count] "n"((span - moved + 1u) / 256u), [past] "n"(span - moved + 1u),
           [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
     u += moved; /* the caller takes it off again, so it costs nothing */
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
     /* In steps of 8, a reading from -first to `last` above that is in range. Others are compared in full. */
     const uint32_t first = (0u - (uint32_t)low) / 8u;
     const uint32_t last = (((uint32_t)high - 7u) / 8u) + first;
@@ -508,4 +508,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 0a7da57252ed46fba2ae934e408e9b4190aa27d7ffe4bb7aaf5ba65b3091f539 */
+ * fac87e7e469bc146753eb25f49dba965c204a93156f91c9506082defa808ad70 */

@@ -314,7 +314,7 @@ FAN_INLINE uint_fast16_t fan_clamp_int16_to_u16(int16_t x, int16_t low, int16_t 
         : [u] "+d"(u), [ok] "+r"(*ok)
         : [origin] "n"((unsigned)low), [count] "n"((span + 1u) / 256u), [past] "n"(span + 1u),
           [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
     /* A reading whose distance from low is at most `last`, in steps of 2, is in range. Others are compared in full. */
     const uint32_t last = (span - 1u) / 2u;
     uint32_t held = (uint16_t)x - (uint32_t)low;
@@ -369,7 +369,7 @@ FAN_INLINE uint_fast8_t fan_clamp_int16_to_u8(int16_t x, int16_t low, int16_t hi
         : [u] "+d"(u), [ok] "+r"(*ok)
         : [past] "n"((unsigned)high + 1u),
           [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
     /* A reading whose distance from low is at most `last`, in steps of 1, is in range. Others are compared in full. */
     const uint32_t last = (span - 0u) / 1u;
     uint32_t held = (uint16_t)x - (uint32_t)low;
@@ -487,4 +487,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 3f0685677f640a4f5420fff5578348c5be26dcdbaa805152c16e37ddd07a72d3 */
+ * f6bf28814fe5e1b9b960215185f07a47df82c8d6cc297d133f7f1a750c347710 */

@@ -94,8 +94,10 @@ NTC_FUNCTION int ntc_first_out_of_range(const ntc_input_t *x);
 #define NTC_AVR
 #endif
 
-/* On AVR, a table stays out of RAM only if it is placed in flash and read as flash. */
-#if defined(__AVR_HAVE_LPMX__) && defined(__GNUC__) && !defined(__clang__) && !defined(__AVR_PM_BASE_ADDRESS__)
+/* On AVR, a table stays out of RAM only if it is placed in flash and read as flash.
+ * That is done for us where flash is in the data space, and by XC8, whose const pointers have 24 bits. */
+#if defined(__AVR_HAVE_LPMX__) && defined(__GNUC__) && !defined(__clang__) \
+    && !defined(__AVR_PM_BASE_ADDRESS__) && !defined(__AVR_CONST_DATA_IN_MEMX_ADDRESS_SPACE__)
 #define NTC_LPM
 #ifdef __AVR_HAVE_ELPM__
 /* lpm reaches 64 KB, and the linker puts .progmem.gcc* below the firmware's own PROGMEM data. Should such
@@ -321,7 +323,7 @@ NTC_INLINE uint_fast16_t ntc_clamp_int16_to_u16(int16_t x, int16_t low, int16_t 
         : [u] "+d"(u), [ok] "+r"(*ok)
         : [origin] "n"((unsigned)low), [count] "n"((span + 1u) / 256u), [past] "n"(span + 1u),
           [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(NTC_PORTABLE)
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(NTC_PORTABLE)
     /* A reading whose distance from low is at most `last`, in steps of 4, is in range. Others are compared in full. */
     const uint32_t last = (span - 3u) / 4u;
     uint32_t held = (uint16_t)x - (uint32_t)low;
@@ -479,4 +481,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * e7f118ffb2f26faab31ba38d27761b96f175807876cf4c8cd3a714d2569e3081 */
+ * de3e4aa26d4157b05cc700914cabff68431f84d59438d9c586d9ad62bc3b088d */

@@ -331,7 +331,7 @@ class Primitives:
 
     def fence(self) -> Let:
         """Keep the compiler from copying what follows into the branches that come before."""
-        return Let("", "", f"{self.helper('fence', 'fence')}()", kind="drop")
+        return Let("", "", f"{self.helper('fence', 'fence')}()", kind="call")
 
     # ---- tables in flash ----
 

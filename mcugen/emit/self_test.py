@@ -57,5 +57,5 @@ def float_cases(design: FloatDesign) -> list[Case]:
         return [Case(x, list(map(ctext.single, y))) for x, y in zip(readings, scores, strict=True)]
     second, best = np.sort(scores, axis=1)[:, -2:].T
     certain = np.flatnonzero(best - second > design.bounds[0])
-    refused = Case([f"{design.options.name.upper()}_NO_NUMBER"] * len(design.inputs), ["-1"])
+    refused = Case(readings[0], ["-1"])  # the test puts a NaN in it, which C cannot write as a constant
     return [refused, *(Case(readings[i], [str(scores[i].argmax())]) for i in certain)]

@@ -14,6 +14,8 @@ WIDEST_FACTOR = 32  # there are no registers for wider ones
 _MOST_IN_PLACE = 4  # bits; a longer shift is a move by a byte, and a shift back
 ANY_AVR = "defined({NAME}_AVR)"
 _WITH_MULTIPLIER = "defined({NAME}_AVR) && defined(__AVR_HAVE_MUL__)"
+# XC8 gives const pointers 24 bits, which do not fit the X and Z registers.
+_WITH_SHORT_POINTERS = f"{_WITH_MULTIPLIER} && !defined(__AVR_CONST_DATA_IN_MEMX_ADDRESS_SPACE__)"
 
 
 class Avr(Target):
@@ -48,7 +50,7 @@ class Avr(Target):
             case ClampField(field, low) if low > field.range[0]:
                 return self._clamp(primitive)
             case Tile(width=1) as tile:
-                return Tuned(self.template, _WITH_MULTIPLIER, {"lines": avr_tile.one_pass(tile)})
+                return Tuned(self.template, _WITH_SHORT_POINTERS, {"lines": avr_tile.one_pass(tile)})
         return None
 
     def origin(self, low: int, high: int) -> int:

@@ -58,6 +58,8 @@ CHIPS = {
         Chip("cortex-m7", _VFP, _cortex("m7", "fpv5-sp-d16"), "CORTEX_M7"),
         Chip("cortex-m33", _VFP, _cortex("m33", "fpv5-sp-d16"), "CORTEX_M33"),
         Chip("rv32imc", _RISCV, ("-march=rv32imc", "-mabi=ilp32", "--specs=picolibc.specs"), "ANY"),
+        # WCH's name for rv32ec_zmmul. M stands in for Zmmul, which gcc uses only from version 13.
+        Chip("rv32emc", _RISCV, ("-march=rv32emc", "-mabi=ilp32e", "--specs=picolibc.specs"), "ANY"),
         Chip("rv32ec", _RV32E, ("-march=rv32ec", "-mabi=ilp32e", "--specs=picolibc.specs"), "ANY"),
     )
 }

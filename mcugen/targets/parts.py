@@ -41,6 +41,7 @@ _CORES = {
     "cortex-m7": r"(cortex)?m7",
     "cortex-m33": r"(cortex)?m33",
     "rv32imc": r"rv32(ima?f?c)?|riscv",
+    "rv32emc": r"rv32emc?|rv32ec?zmmul",
     "rv32ec": r"rv32ec?",
 }
 
@@ -80,7 +81,8 @@ _FAMILIES = [
     (r"stm32[fh]7|sam[esv]7|m?imxrt1[01]", "cortex-m7", ""),
     (r"stm32(h5|l5|n6|u[35]|wba)|rp235[04]|nrf(53|54|91)|lpc55", "cortex-m33", ""),
     (r"(r7f|r)a[46][em]|efr32[bfm]g2|(cortex)?m[58]5$", "cortex-m33", ""),
-    (r"ch32v003", "rv32ec", ""),
+    (r"ch32v003|ch32v00x?$", "rv32ec", ""),  # the family's name gets the core that all of it can run
+    (r"ch32[mv]00\d", "rv32emc", ""),
     (r"esp32[chp]\d|esp868[45]|ch32[lvx]\d|gd32vf1", "rv32imc", ""),
     (r"esp32|esp82(66|85)|xtensa$", "rv32imc", "Xtensa"),
     (r"pic32m", "rv32imc", "MIPS"),
@@ -97,7 +99,13 @@ _STM32_SIZE = re.compile(r"stm32(?!.*(?:disc|eval|dk$))(?:wba..|....)[a-z](.)")
 _STM32_FLASH = {"3": 8, "4": 16, "6": 32, "8": 64, "b": 128, "z": 192, "c": 256, "d": 384, "e": 512}
 _STM32_FLASH |= {"f": 768, "g": 1024, "h": 1536, "i": 2048, "j": 4096}
 
-_FLASH = {r"ch32v003": 16 * _KIB, r"(r7f|r)a4m1|samd21[egj]18": 256 * _KIB, r"stm32wb1[05m]": 320 * _KIB}
+_FLASH = {
+    r"ch32v00[23]|ch32v006.4[a-z].": 16 * _KIB,
+    r"ch32v00[45]": 32 * _KIB,
+    r"ch32[mv]00[67]": 62 * _KIB,
+    r"(r7f|r)a4m1|samd21[egj]18": 256 * _KIB,
+    r"stm32wb1[05m]": 320 * _KIB,
+}
 _RAM = {
     r"attiny13": 64,
     r"attiny(2[45]|2313|2[01][24])": 128,
@@ -107,9 +115,9 @@ _RAM = {
     r"attiny(16[12][467]|321[67])|atmega(32|324|328)|ch32v003": 2 * _KIB,
     r"atmega32u4": 2560,
     r"attiny322[467]": 3 * _KIB,
-    r"atmega(64|644|128)": 4 * _KIB,
-    r"atmega480[89]": 6 * _KIB,
-    r"atmega(640|128[01]|256[01])": 8 * _KIB,
+    r"atmega(64|644|128)|ch32v002|ch32v006.4[a-z].": 4 * _KIB,
+    r"atmega480[89]|ch32v00[45]": 6 * _KIB,
+    r"atmega(640|128[01]|256[01])|ch32[mv]00[67]": 8 * _KIB,
     r"atmega1284": 16 * _KIB,
 }
 

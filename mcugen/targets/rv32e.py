@@ -7,8 +7,8 @@ from mcugen.targets.riscv import RiscV
 from mcugen.targets.target import Tuned
 
 _CONDITION = (
-    "defined(__riscv) && !defined(__riscv_mul) && (__riscv_xlen == 32) && defined(__GNUC__)"
-    " && !defined({NAME}_PORTABLE)"
+    "defined(__riscv) && !defined(__riscv_mul) && !defined(__riscv_zmmul) && (__riscv_xlen == 32)"
+    " && defined(__GNUC__) && !defined({NAME}_PORTABLE)"
 )
 _ROUND = 4  # bits of a variable factor in one pass of the loop
 _LIBRARY_BIT = 14  # instructions for each bit of a factor, in the compiler's routine for 64 bits

@@ -7,7 +7,9 @@ from mcugen.targets import arm
 from mcugen.targets.primitives import ClampField, Interpolate, Primitive, Settle, Tile, Tiling
 from mcugen.targets.target import EDGE, Step, Target, Tuned
 
-_CONDITION = f"defined(__thumb__) && !defined(__thumb2__) && defined(__OPTIMIZE__) && {arm.HAS_ASM}"
+# The Thumb of an ARM7 or an ARM9 lacks sxth, and mov between low registers.
+_THUMB_OF_V6 = "defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6)"
+_CONDITION = f"{_THUMB_OF_V6} && defined(__OPTIMIZE__) && {arm.HAS_ASM}"
 _IMMEDIATES = range(256)
 
 

@@ -35,7 +35,7 @@ def _clamp(clamp: ClampField) -> dict[str, Any]:
     if clamp.field.bits == 16:  # u is negative just where x is too low
         hold = ["bic %[u], %[spare], %[u], asr #31"]
     else:
-        below = [*load("over", True), "cmp %[spare], %[u]", "sbcs %[u], %[u]"]
+        below = [*load("over", True), "cmp %[spare], %[u]", "sbcs %[u], %[u], %[u]"]
         hold = [*below, *span, "bic %[u], %[spare], %[u]"]
     lines = [
         [".syntax unified", "cmp %[u], %[quick]", "bls 2f"],

@@ -116,6 +116,10 @@ def test_shifts_and_adds_beat_the_compilers_routine(mcu, linear, need_chips):
         ("ESP32-C6", "rv32imc", None, None),
         ("uno-r4", "cortex-m4f", 256, None),
         ("CH32V003F4P6", "rv32ec", 16, 2048),
+        ("CH32V002F4U6", "rv32emc", 16, 4096),
+        ("CH32V005F6U6", "rv32emc", 32, 6144),
+        ("CH32V006F8P6", "rv32emc", 62, 8192),
+        ("CH32V006F4P6", "rv32emc", 16, 4096),
         ("Cortex-M0+", "cortex-m0", None, None),
     ],
 )
