@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcugen.api.command import command_line
+from mcugen.api.layouts import LayoutOptions, predecessor
 from mcugen.api.notebook import Model, warn
 from mcugen.data import Data, ReadOptions, Table, read_table
 from mcugen.data.targets import as_columns
 from mcugen.errors import McugenError
-from mcugen.model.calibration import can_share_layout
 from mcugen.model.file import model_at, require_replaceable
 from mcugen.report.options import ReportOptions
 from mcugen.report.origin import Origin
@@ -29,7 +29,7 @@ from mcugen.training.selection.models import OverBudget
 if TYPE_CHECKING:
     from mcugen.api.fitting import Budget
 
-OPTIONS = (TrainOptions, ReadOptions, ReportOptions)
+OPTIONS = (TrainOptions, LayoutOptions, ReadOptions, ReportOptions)
 
 
 @takes(*OPTIONS)
@@ -78,6 +78,7 @@ class TrainingJob:
     options: TrainOptions
     reading: ReadOptions
     pictures: ReportOptions
+    layout: LayoutOptions
 
     @classmethod
     def read(cls, data: Data | None, target: Any, options: Mapping[str, Any]) -> "TrainingJob":
@@ -91,7 +92,9 @@ class TrainingJob:
         elif options.get("plot") or options.get("report"):
             raise McugenError("--plot and --report show a fit to data, and a --formula has none.")
         fitting = TrainOptions.read({**options, "target": target, "test": test})
-        return cls(data, fitting, ReadOptions.read(options), ReportOptions.read(options))
+        layout = LayoutOptions.read(options)
+        layout.require_suitable(fitting.unit)
+        return cls(data, fitting, ReadOptions.read(options), ReportOptions.read(options), layout)
 
     @property
     def sources(self) -> list[files.PathLike]:
@@ -141,16 +144,17 @@ class TrainingJob:
         test: Table | None,
         new_interface: bool,
     ) -> Training:
-        """The run to save at `path`. Over a fleet of the same terms, it is redone in that one's layout."""
-        if table is not None and (old := model_at(path)) and can_share_layout(old, training.model):
-            training = fit(table, self.options, test, shipped=old)
-            kept = f"The layout is that of {path}, and no limit is narrower: shipped records still load."
+        """The run to save at `path`. A fleet that follows another is fitted again, in that one's layout."""
+        if table is not None and (found := predecessor(training.model, path, self.layout.layout_from)):
+            source, shipped = found
+            training = fit(table, self.options, test, shipped=shipped)
+            kept = f"The layout is that of {source}, and no limit is narrower: shipped records still load."
             training = replace(training, notes=(*training.notes, kept))
         require_replaceable(path, training.model, new_interface)
         return training
 
     def command(self, verb: str, *options: Options, more: tuple[str, ...] = ()) -> str:
-        return command_line(verb, self.data, self.options, self.reading, *options, more=more)
+        return command_line(verb, self.data, self.options, self.layout, self.reading, *options, more=more)
 
     def illustrations(self, training: Training, origin: Origin) -> dict[Path, str | bytes]:
         """The contents of the files of `--plot` and `--report`, for `files.write_all`."""

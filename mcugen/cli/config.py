@@ -12,7 +12,7 @@ from mcugen.training.options import is_share
 
 FILE_NAME = "mcugen.toml"
 _SOURCES = ("data", "formula")
-_PATHS = ("data", "out", "test", "join", "plot", "report", "junit")
+_PATHS = ("data", "out", "test", "join", "plot", "report", "junit", "layout_from")
 
 
 class Configured(GroupedCommand):

@@ -90,11 +90,17 @@ def require_replaceable(path: Path | None, new: Model | None = None, new_interfa
     if not (old and old.fleet) or new_interface:
         return
     if not (new and new.fleet and factory_layout(new).accepts_all_of(factory_layout(old))):
-        terms = listing(each.name for each in factory_layout(old).parameters)
-        targets = listing(each.form or each.name for each in old.outputs)
         raise McugenError(
             f"{path} defines the records of a fleet, and the new model would not load the shipped ones. "
-            f"To keep them, train or build over it with --unit, the target {targets}, "
-            f"and the same terms in the same order: {terms}.\n"
+            f"{how_to_keep_layout(old)}\n"
             "Nothing was written. To start a new layout, choose another name, or train with --new-interface."
         )
+
+
+def how_to_keep_layout(shipped: Model) -> str:
+    terms = listing(each.name for each in factory_layout(shipped).parameters)
+    targets = listing(each.form or each.name for each in shipped.outputs)
+    return (
+        f"To keep them, train with --unit and --layout-from, the target {targets}, "
+        f"and the same terms in the same order: {terms}."
+    )

@@ -1,8 +1,9 @@
-# mcugen_add_model(NAME DATA table... [CONFIG mcugen.toml] [OPTIONS option...])
+# mcugen_add_model(NAME DATA table... [CONFIG mcugen.toml] [LAYOUT shipped.json] [OPTIONS option...])
 # mcugen_add_model(NAME MODEL model.json [OPTIONS option...])
 #
 # Adds the library NAME, which gives NAME.h to the targets that link it and keeps it up to date.
 # DATA runs `mcugen build`, which trains, exports and verifies. MODEL runs `mcugen export`.
+# With --unit, DATA needs LAYOUT: the model file that shipped records were made with.
 # OPTIONS comes last. MCUGEN is the program, and MCUGEN_CC the host's C compiler.
 
 include_guard(GLOBAL)
@@ -23,7 +24,8 @@ function(_mcugen_append variable word)
 endfunction()
 
 function(mcugen_add_model name)
-  set(usage "mcugen_add_model(${name}) takes DATA table... [CONFIG file] or MODEL file, then [OPTIONS ...].")
+  set(usage
+    "mcugen_add_model(${name}) takes DATA table... [CONFIG file] [LAYOUT file] or MODEL file, then [OPTIONS ...].")
   if(NOT name MATCHES "^[A-Za-z](_?[A-Za-z0-9])*$")
     message(FATAL_ERROR "mcugen_add_model: \"${name}\" is not a name of letters, digits and single underscores.")
   elseif(ARGC LESS 3)
@@ -32,7 +34,7 @@ function(mcugen_add_model name)
 
   # The options never enter a list or a COMMAND, where ; [ $<...> and $(...) in a column's name would be syntax.
   # They go, quoted, into a script. It is rewritten only when they change, and the header depends on it.
-  foreach(variable section options files_DATA files_CONFIG files_MODEL command compiler header_word)
+  foreach(variable section options files_DATA files_CONFIG files_LAYOUT files_MODEL command compiler header_word)
     set(${variable} "")
   endforeach()
   math(EXPR last "${ARGC} - 1")
@@ -40,7 +42,7 @@ function(mcugen_add_model name)
     set(word "${ARGV${index}}")
     if(section STREQUAL "OPTIONS")
       _mcugen_append(options "${word}")
-    elseif(word MATCHES "^(DATA|CONFIG|MODEL|OPTIONS)$")
+    elseif(word MATCHES "^(DATA|CONFIG|LAYOUT|MODEL|OPTIONS)$")
       set(section "${word}")
     elseif(section STREQUAL "")
       message(FATAL_ERROR "${usage}")
@@ -52,7 +54,7 @@ function(mcugen_add_model name)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/mcugen/${name}")
   set(header "${folder}/${name}.h")
-  if(files_MODEL AND NOT files_DATA AND NOT files_CONFIG)
+  if(files_MODEL AND NOT files_DATA AND NOT files_CONFIG AND NOT files_LAYOUT)
     set(words export ${files_MODEL} -o "${header}")
   elseif(files_DATA AND files_CONFIG AND NOT files_MODEL)
     set(words build ${files_DATA} --config ${files_CONFIG} --name "${name}" -o "${folder}")
@@ -60,6 +62,12 @@ function(mcugen_add_model name)
     set(words build ${files_DATA} --float --name "${name}" -o "${folder}")
   else()
     message(FATAL_ERROR "${usage}")
+  endif()
+  if(files_DATA)
+    list(APPEND words --require-layout)
+  endif()
+  if(files_LAYOUT)
+    list(APPEND words --layout-from ${files_LAYOUT})
   endif()
   foreach(word IN ITEMS "${MCUGEN}" LISTS words)
     _mcugen_append(command "${word}")
@@ -71,7 +79,7 @@ function(mcugen_add_model name)
   add_custom_command(
     OUTPUT "${header}"
     COMMAND "${CMAKE_COMMAND}" -P "${folder}/generate.cmake"
-    DEPENDS ${files_DATA} ${files_CONFIG} ${files_MODEL} "${folder}/generate.cmake"
+    DEPENDS ${files_DATA} ${files_CONFIG} ${files_LAYOUT} ${files_MODEL} "${folder}/generate.cmake"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating ${name}.h with mcugen"
     VERBATIM)

@@ -9,6 +9,7 @@
 #
 #   NAME_DATA     tables, for `mcugen build`, which trains, exports and verifies
 #   NAME_CONFIG   with NAME_DATA, an mcugen.toml that holds options
+#   NAME_LAYOUT   with NAME_DATA and --unit, the model file that shipped records were made with
 #   NAME_MODEL    in place of NAME_DATA, a model file, for `mcugen export`
 #   NAME_OPTIONS  more options, quoted as in a shell
 #
@@ -24,6 +25,7 @@ mcugen_same = $(and $(findstring $1,$2),$(findstring $2,$1))
 # In the rest, $1 is the name and $2 the folder. CC is replaced, as the firmware's is a cross compiler.
 mcugen_build = CC=$(call mcugen_quote,$(MCUGEN_CC)) $(MCUGEN) build \
 	$(if $($1_CONFIG),--config $(call mcugen_paths,$($1_CONFIG)),--float) $($1_OPTIONS) \
+	--require-layout $(if $($1_LAYOUT),--layout-from $(call mcugen_paths,$($1_LAYOUT))) \
 	--name $1 -o $(call mcugen_paths,$2) -- $(call mcugen_paths,$($1_DATA))
 mcugen_export = $(MCUGEN) export $($1_OPTIONS) -o $(call mcugen_paths,$2/$1.h) -- $(call mcugen_paths,$($1_MODEL))
 mcugen_command = $(if $($1_MODEL),$(mcugen_export),$(mcugen_build))
@@ -50,12 +52,12 @@ define mcugen_rule
 mcugen_goal := $$(.DEFAULT_GOAL)
 mcugen_folder_$1 := $$2
 .PHONY: mcugen-changed
-$$2/$1.h: $$($1_DATA) $$($1_CONFIG) $$($1_MODEL) $$(mcugen_changed)
+$$2/$1.h: $$($1_DATA) $$($1_CONFIG) $$($1_LAYOUT) $$($1_MODEL) $$(mcugen_changed)
 	$$(call mcugen_recipe,$1,$$(mcugen_folder_$1))
 .DEFAULT_GOAL := $$(mcugen_goal)
 endef
 
-mcugen_fault = $(if $($1_MODEL),$(if $($1_DATA)$($1_CONFIG),yes),$(if $($1_DATA),,yes))
+mcugen_fault = $(if $($1_MODEL),$(if $($1_DATA)$($1_CONFIG)$($1_LAYOUT),yes),$(if $($1_DATA),,yes))
 mcugen_define = $(if $(mcugen_fault),$(error mcugen_header needs either $1_DATA or $1_MODEL, and $1_CONFIG \
-	goes only with $1_DATA))$(eval $(mcugen_rule))
+	and $1_LAYOUT go only with $1_DATA))$(eval $(mcugen_rule))
 mcugen_header = $(call mcugen_define,$(strip $1),$(or $(strip $2),.))

@@ -86,6 +86,28 @@ def test_retraining_orphans_no_shipped_unit(run, here):
     assert "would no longer load" in run("export", "m.json", "-o", "m.h", status=2).stderr
 
 
+def test_a_clean_folder_takes_its_layout_from_a_named_file(scale, run, here):
+    scale.save("shipped.json")
+    record = mcugen.calibrate(scale, fleets.scales(1)).record
+    fleets.scales(9, first=30).to_csv("pilot.csv", index=False)
+    run(*TRAIN)
+    assert mcugen.inspect("m.json", record).status == "other_layout"
+    run(*TRAIN[:-1], "next.json", "--layout-from", "shipped.json")
+    assert mcugen.inspect("next.json", record)
+    assert mcugen.inspect(
+        mcugen.train("pilot.csv", "grams", unit="serial", layout_from="shipped.json"), record
+    )
+
+    mcugen.train("pilot.csv", "grams", features="raw").save("plain.json")
+    for options, cause in [
+        ((*TRAIN[:-1], "other.json", "--layout-from", "shipped.json", "--degree", 2), "would not load"),
+        ((*TRAIN[:-1], "other.json", "--layout-from", "plain.json"), "plain.json was not"),
+        ((*TRAIN[:4], "--layout-from", "shipped.json"), "needs --unit"),
+        ((*TRAIN, "--layout-from", "shipped.json"), "m.json defines the records"),
+    ]:
+        assert cause in run(*options, status=2).stderr
+
+
 def test_a_larger_pilot_keeps_the_readings_that_shipped_firmware_took(run, here):
     ranges = []
     for units in (6, 30, 40):

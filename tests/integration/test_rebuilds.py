@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import fleets
 import pytest
 
 from mcugen.cli import path
@@ -127,3 +128,17 @@ def test_make_leaves_the_other_files_of_its_folder_alone(project, tool, run):
     make.describe([], MODEL="level.json")
     assert regenerates(make)
     assert [each.read_text() for each in mine] == ["/* mine */"] * 2
+
+
+def test_a_fleet_is_built_from_data_only_in_its_shipped_layout(system, run):
+    fleets.scales(6).to_csv("pilot.csv", index=False)
+    run("train", "pilot.csv", "--target", "grams", "--unit", "serial", "-o", "shipped one.json")
+    run("calibrate", "shipped one.json", "pilot.csv", "--serial", 1, "-o", "unit.bin")
+    fleets.scales(9).to_csv("pilot.csv", index=False)
+    Path("fleet.toml").write_text('target = "grams"\nunit = "serial"\nfloat = true')
+    system.describe([], DATA="pilot.csv", CONFIG="fleet.toml")
+    assert "--layout-from" in system.build(fails=True)
+    assert not system.header.exists()
+    system.describe([], DATA="pilot.csv", CONFIG="fleet.toml", LAYOUT="shipped one.json")
+    assert regenerates(system)
+    run("inspect", system.header.with_suffix(".json"), "unit.bin")
