@@ -4,8 +4,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 PACKAGES := gcc-avr avr-libc simavr libsimavr-dev libelf-dev gcc-arm-none-eabi libnewlib-arm-none-eabi \
-	gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-arm arduino-core-avr arduino-builder \
-	sdcc sdcc-ucsim cppcheck clang g++ cmake git
+	gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-arm qemu-system-misc \
+	arduino-core-avr arduino-builder sdcc sdcc-ucsim cppcheck clang g++ cmake git
 
 .PHONY: demo test quick thorough lint bench examples toolchains clean
 

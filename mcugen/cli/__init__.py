@@ -15,6 +15,7 @@ from mcugen.support.files import cleaning_up_on_sigterm
 from mcugen.version import VERSION
 
 _MODULES = {
+    "capture": "capture",
     "build": "build",
     "train": "train",
     "predict": "predict",

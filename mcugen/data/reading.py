@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,6 +17,7 @@ from mcugen.data.options import ReadOptions
 from mcugen.data.store import Store
 from mcugen.data.table import Table, concatenate_stores
 from mcugen.errors import McugenError
+from mcugen.support.arrays import Integers
 from mcugen.support.files import paths_in
 from mcugen.support.progress import progress
 
@@ -58,6 +60,13 @@ def read_table(
             raise McugenError("--join takes one file.")
         stores = [joining.paired(store, reference, own_time, their_time) for store in stores]
     return concatenate_stores(stores).with_missing(options.missing)
+
+
+def read_capture(text: str, source: str) -> tuple[Table, Integers]:
+    """Whole lines from a serial port as a table, and the line on which each of its rows begins."""
+    lines = replace(serial.undecorated(page.Page(source, lambda: [text])), capture=True)
+    store = _read_pages([lines], _Request(ReadOptions(decimal="point"), (), (), ""), lambda _: None)
+    return concatenate_stores([store]), store.lines()
 
 
 def _read(data: Data, request: _Request) -> list[Store]:
