@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 PACKAGES := gcc-avr avr-libc simavr libsimavr-dev libelf-dev gcc-arm-none-eabi libnewlib-arm-none-eabi \
 	gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-arm qemu-system-misc \
-	arduino-core-avr arduino-builder sdcc sdcc-ucsim cppcheck clang g++ cmake git
+	arduino-core-avr arduino-builder sdcc sdcc-ucsim cppcheck clang g++ cmake git \
+	gcc-xtensa-lx106 picolibc-xtensa-lx106-elf gcc-or1k-elf tcc pcc
 
 .PHONY: demo test quick thorough lint bench examples toolchains clean
 
