@@ -96,6 +96,8 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
     files.keep_apart(job.sources, [model_file])
     result = Build(job.succeeding(model_file, training, table, test, placement.new_interface))
     model = result.training.model
+    if table is not None and (bad := result.training.bad_rows):
+        table = table.without(bad.index.tolist())  # no error or budget counts them
     if model.is_reference and table is not None and exporting.max_error:
         require_within(model, table, exporting.max_error)
 

@@ -8,6 +8,8 @@ from mcugen.model import Input
 from mcugen.support.arrays import Flags, Floats
 
 _MOST_DECIMALS = 15
+_MANY_INPUTS = 4
+_WIDEST = 4  # spans; each doubling of a range costs a fixed header one bit
 
 
 class ColumnStatistics:
@@ -82,3 +84,21 @@ def describe_inputs(
     for block in filter(len, blocks):
         profile.add(block)
     return profile.inputs(names, missing)
+
+
+def widening_for(x: Floats) -> float | None:
+    """How far beyond these rows the ranges must reach, as a share of their spans, to hold 99% of new ones.
+
+    With many inputs, most new rows are the extreme of some input. Each row is measured against the others.
+    None for a calibration of a few inputs, whose rows were chosen to span the range.
+    """
+    if x.shape[1] < _MANY_INPUTS or len(x) < 3:
+        return None
+    ordered, beyond = np.sort(x, axis=0), np.zeros(len(x))
+    for extreme, gap in (
+        (x.argmin(axis=0), ordered[1] - ordered[0]),
+        (x.argmax(axis=0), ordered[-1] - ordered[-2]),
+    ):
+        rest = np.ptp(x, axis=0) - gap
+        np.maximum.at(beyond, extreme, np.divide(gap, rest, out=np.zeros_like(gap), where=rest > 0))
+    return float(f"{min(np.quantile(beyond, 0.99, method='higher'), _WIDEST):.2g}") or None

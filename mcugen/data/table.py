@@ -125,6 +125,9 @@ class Table:
         """The same table, with the numbers of all other rows missing. Rows keep their places."""
         return replace(self, _shown=rows if self._shown is None else rows & self._shown)
 
+    def without(self, rows: Sequence[int]) -> "Table":
+        return self.only(~np.isin(np.arange(self.rows), rows)) if len(rows) else self
+
     @property
     def shown(self) -> int:
         """How many rows `only` has left."""

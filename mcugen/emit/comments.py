@@ -42,8 +42,9 @@ def against_data(model: Model, k: int) -> list[str]:
     output = model.outputs[k]
     if model.is_formula:
         return ["none, as the formula is the reference"]
+    bad = f"; --robust left out {model.bad_rows:,} more" if model.bad_rows else ""
     if (fitted := model.classes.accuracy if model.classes else output.rmse) is not None:
-        lines.append(f"{score(fitted, output.worst)}, on the model's own {model.rows:,} rows")
+        lines.append(f"{score(fitted, output.worst)}, on the model's own {model.rows:,} rows{bad}")
     return lines or ["not known"]
 
 

@@ -25,11 +25,15 @@ def on_test_rows(model: Model, output: int) -> HeldOutError | None:
     return _known(where, each.test_rmse, each.test_baseline_rmse, each.test_worst)
 
 
+def held_out_in(model: Model) -> str:
+    """What follows "cross-validated": how rows were held out, and those that no error counts."""
+    without = f"without {model.bad_rows:,} bad row{'s' * (model.bad_rows > 1)}" if model.bad_rows else None
+    said = ", ".join(filter(None, [model.validation, without]))
+    return f" ({said})" if said else ""
+
+
 def cross_validated(model: Model, output: int) -> HeldOutError | None:
-    where, each = (
-        "cross-validated" + (f" ({model.validation})" if model.validation else ""),
-        model.outputs[output],
-    )
+    where, each = "cross-validated" + held_out_in(model), model.outputs[output]
     if model.classes:
         return _known(where, model.classes.cv_accuracy, model.classes.baseline_accuracy)
     return _known(where, each.cv_rmse, each.baseline_rmse, each.cv_worst)

@@ -41,6 +41,8 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
     classes: Classes | None = None
     validation: str | None = None  # what was held out for the cross-validated errors, in words
     test_rows: int = 0
+    bad_rows: int = 0  # that --robust left out; no error counts them
+    widening: float | None = None  # of each input's span, on each side, for its range to hold new rows
     fleet: Fleet | None = None  # where each unit has its own coefficients
 
     def __post_init__(self) -> None:
@@ -192,6 +194,7 @@ def _validate_figures(model: Model) -> None:
     spans = [(each.min, each.max) for each in model.inputs] + [(each.min, each.max) for each in model.outputs]
     require(np.isfinite(spans).all(), "a number is not finite")
     require(all(low <= high for low, high in spans), "a range is reversed")
+    require(0 <= (model.widening or 0) < np.inf, "its widening is impossible")
     require(model.rows >= 0, "its row count is negative")
     require(not any((each.rmse or 0) < 0 for each in model.outputs), "an error is negative")
     require(

@@ -58,6 +58,7 @@ class Classes(Record, frozen=True, kw_only=True):
     probability: Probability = None
     accuracy: float | None = None
     cv_accuracy: float | None = None
+    cv_balanced_accuracy: float | None = None  # the mean recall, where the classes are very unequal
     baseline_accuracy: float | None = None  # of always guessing the commonest class
     test_accuracy: float | None = None
     test_baseline_accuracy: float | None = None

@@ -50,6 +50,11 @@ class Score:
         return self.worst.tolist() if self.confusion is None else []
 
     @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the classes' recalls."""
+        return float(np.nanmean(self.recalls))
+
+    @property
     def recalls(self) -> Floats:
         """The share of each class's rows that were given that class. NaN for a class with no rows."""
         assert self.confusion is not None

@@ -74,6 +74,14 @@ def dots(axes: "Axes", x: Floats, y: Floats, colour: str | list[str] = DATA, nam
     axes.scatter(x, y, s=size, alpha=alpha, color=colour, linewidths=0, rasterized=many, label=name)
 
 
+def crosses(axes: "Axes", x: Floats, y: Floats) -> None:
+    """Marks the rows that --robust left out. One beyond the axes stands at their edge."""
+    across, up = axes.get_xlim(), axes.get_ylim()
+    at = np.nan_to_num(x).clip(*across), np.nan_to_num(y).clip(*up)
+    axes.scatter(*at, marker="x", color="black", clip_on=False, zorder=3, label="left out by --robust")
+    axes.set(xlim=across, ylim=up)
+
+
 def name_ticks(set_ticks: Callable[..., object], labels: Sequence[str], **style: object) -> None:
     positions = range(0, len(labels), math.ceil(len(labels) / 16))
     set_ticks(positions, [label(labels[i], 20) for i in positions], **style)

@@ -8,7 +8,7 @@ from mcugen.model import Model
 from mcugen.model.piecewise import Piecewise
 from mcugen.model.score import score
 from mcugen.model.trees import Trees
-from mcugen.report.drawing import DATA, MODEL, Panel, dots, label
+from mcugen.report.drawing import DATA, MODEL, Panel, crosses, dots, label
 from mcugen.support.arrays import Floats
 from mcugen.training.dataset import SEED, Rows
 from mcugen.training.result import Pilot, Training
@@ -28,7 +28,7 @@ def own_panels(training: Training) -> list[Panel]:
     if training.pilot:
         return [_units(model, training.pilot, k) for k in outputs]
     if model.kind == "ellipsoid":
-        return [_lengths(model, training.sample.thinned(_ROWS))]
+        return [_lengths(model, training.sample.thinned(_ROWS), training.bad_rows)]
     if isinstance(model.body, Piecewise):
         return [_slope(model, k) for k in outputs]
     if isinstance(model.body, Trees) and 1 < len(model.inputs) <= _MOST_SHUFFLED:
@@ -52,13 +52,15 @@ def _slope(model: Model, k: int) -> Panel:
     return paint
 
 
-def _lengths(model: Model, rows: Rows) -> Panel:
+def _lengths(model: Model, rows: Rows, bad: Rows | None) -> Panel:
     def paint(axes: "Axes") -> None:
         raw = np.linalg.norm(rows.x, axis=1)
         number = rows.index.astype(np.float64) + 1
         dots(axes, number, raw / raw.mean(), MODEL, "as read, over the mean")
         dots(axes, number, np.linalg.norm(model.scores(rows.x), axis=1), DATA, "calibrated")
         axes.set(title="Each reading's length", xlabel="row")
+        if bad:
+            crosses(axes, bad.index.astype(np.float64) + 1, np.linalg.norm(model.scores(bad.x), axis=1))
         axes.legend()
 
     return paint

@@ -67,7 +67,7 @@ def page(training: Training, origin: Origin) -> str:
 
 def _fit_panels(training: Training) -> list[drawing.Panel]:
     """With one input, the fit is the best picture. With more, a fleet's or a forest's own one is."""
-    fits, own = pictures.fit_panels(training.model, training.sample), own_panels(training)
+    fits, own = pictures.fit_panels(training.model, training.sample, training.bad_rows), own_panels(training)
     return [*fits, *own] if len(training.model.inputs) == 1 else [*own, *fits]
 
 
@@ -75,7 +75,7 @@ def _error_panels(training: Training) -> list[drawing.Panel]:
     model, rows = training.model, training.sample
     kinds = [pictures.residual_panels(model, rows, in_order) for in_order in (False, True)]
     if len(model.inputs) > 1:  # with one, the fit shows as much
-        kinds.append(pictures.accuracy_panels(model, rows))
+        kinds.append(pictures.accuracy_panels(model, rows, training.bad_rows))
     return [panel for panels in zip(*kinds, strict=True) for panel in panels]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from mcugen.model import Model
 from mcugen.report import drawing
 from mcugen.report.convergence import cost_panels
-from mcugen.report.drawing import DATA, MODEL, Panel, dots, label, name_ticks
+from mcugen.report.drawing import DATA, MODEL, Panel, crosses, dots, label, name_ticks
 from mcugen.report.kinds import own_panels
 from mcugen.support.arrays import Floats, Integers
 from mcugen.training.dataset import Rows
@@ -28,18 +28,18 @@ def overview(training: Training) -> list[Panel]:
         return cost_panels(training)
     if training.model.classes and training.confusion is not None:
         return [_confusion(training.model.classes.labels, training.confusion)]
-    return [*against_rows(training.model, training.sample), *own_panels(training)]
+    return [*against_rows(training.model, training.sample, training.bad_rows), *own_panels(training)]
 
 
-def against_rows(model: Model, rows: Rows) -> list[Panel]:
+def against_rows(model: Model, rows: Rows, bad: Rows | None = None) -> list[Panel]:
     """For each output, its fit and its residuals."""
     if model.classes:
         return fit_panels(model, rows)
-    fits = fit_panels(model, rows) if len(model.inputs) == 1 else accuracy_panels(model, rows)
+    fits = fit_panels(model, rows, bad) if len(model.inputs) == 1 else accuracy_panels(model, rows, bad)
     return [panel for pair in zip(fits, residual_panels(model, rows), strict=True) for panel in pair]
 
 
-def fit_panels(model: Model, rows: Rows) -> list[Panel]:
+def fit_panels(model: Model, rows: Rows, bad: Rows | None = None) -> list[Panel]:
     """Each output against each input. The other inputs are held at their means, in the points too."""
     rows = rows.thinned(POINTS)
     if model.classes:
@@ -61,7 +61,11 @@ def fit_panels(model: Model, rows: Rows) -> list[Panel]:
             axes.plot(grids[j], lines[j][:, k], color=MODEL, label="model")
             axes.set(xlabel=label(model.inputs[j].name), ylabel=label(model.outputs[k].name))
             axes.set_ylim(low[k] - room[k], high[k] + room[k])
-            if len(model.inputs) == 1:
+            if bad and bad.y.size:
+                with np.errstate(all="ignore"):
+                    heights = _along(model, j, bad.x[:, j]) + bad.y - model.scores(bad.x)
+                crosses(axes, bad.x[:, j], np.where(np.isfinite(heights), heights, bad.y)[:, k])
+            if len(model.inputs) == 1 or bad:
                 axes.legend()
 
         return paint
@@ -92,7 +96,7 @@ def _class_panels(model: Model, rows: Rows) -> list[Panel]:
     return [panel(j) for j in range(len(model.inputs))[:_MOST_PANELS]]
 
 
-def accuracy_panels(model: Model, rows: Rows) -> list[Panel]:
+def accuracy_panels(model: Model, rows: Rows, bad: Rows | None = None) -> list[Panel]:
     """For each output, predicted against actual."""
     rows = rows.thinned(POINTS)
     predicted = model.scores(rows.x)
@@ -103,6 +107,9 @@ def accuracy_panels(model: Model, rows: Rows) -> list[Panel]:
             dots(axes, actual, predicted[:, k])
             axes.plot([actual.min(), actual.max()], [actual.min(), actual.max()], color=MODEL, linewidth=1)
             axes.set(title="Predicted against actual", xlabel=f"actual {name}", ylabel=f"predicted {name}")
+            if bad and bad.y.size:
+                crosses(axes, bad.y[:, k], model.scores(bad.x)[:, k])
+                axes.legend()
 
         return paint
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from mcugen.model import Body, Layers, Model, Output, Trees
 from mcugen.model.equations import broken, coefficients, equations, score_names
+from mcugen.model.metrics import held_out_in
 from mcugen.model.score import Score
 from mcugen.report import units
 from mcugen.support.arrays import Integers
@@ -20,6 +21,7 @@ from mcugen.training.result import Training, Trial
 _WIDTH = 100
 _MOST_CLASSES = 16
 _MOST_UNITS = 5
+_PERCENT = ".1%"
 _SCORES = ("rmse", "r2", "worst", "cv_rmse", "cv_worst", "relative_rmse", "baseline_rmse")
 _ENDINGS = {
     "converged": f"converged to within {AGREEMENT:g} of the exact coefficients",
@@ -80,7 +82,7 @@ def model_scores(model: Model, run: Training | None = None) -> TextTable:
         return []
     on_test = f"on {model.test_rows:,} test rows"
     on_own = "on the training rows" if run else f"on the model's own {model.rows:,} rows"
-    how = f" ({model.validation})" if model.validation else ""
+    how = held_out_in(model)
     if classes := model.classes:
         tested = [
             (f"Accuracy {on_test}", classes.test_accuracy),
@@ -89,6 +91,7 @@ def model_scores(model: Model, run: Training | None = None) -> TextTable:
         rows = [
             *(tested if model.test_rows else ()),
             (f"Cross-validated accuracy{how}", classes.cv_accuracy),
+            ("Cross-validated balanced accuracy, the mean recall", classes.cv_balanced_accuracy),
             ("Always guessing the commonest class", classes.baseline_accuracy),
             (f"Accuracy {on_own}", classes.accuracy),
         ]
@@ -142,7 +145,8 @@ def trials_table(training: Training) -> TextTable:
     if not (trials := training.trials):
         return []
     model = training.model
-    errors = ["accuracy"] if model.classes else ["RMSE"] if len(model.outputs) == 1 else model.output_names
+    accuracy = "balanced accuracy" if model.classes and model.classes.cv_balanced_accuracy else "accuracy"
+    errors = [accuracy] if model.classes else ["RMSE"] if len(model.outputs) == 1 else model.output_names
     measured = next((each for each in trials if each.flash is not None), None)
 
     def row(trial: Trial) -> list[str]:
@@ -168,11 +172,32 @@ def confusions(training: Training) -> dict[str, Integers]:
     return {f"Confusion matrix, {on}": counts for on, counts in found.items() if counts is not None}
 
 
+def _recalls(confusion: Integers) -> list[float | None]:
+    return [
+        right / rows if rows else None
+        for right, rows in zip(confusion.diagonal().tolist(), confusion.sum(axis=1).tolist(), strict=True)
+    ]
+
+
+def _recall_line(training: Training) -> str:
+    """For a summary that has no confusion matrix, where accuracy alone could hide a rare class."""
+    classes = training.model.classes
+    if not classes or classes.cv_balanced_accuracy is None or training.confusion is None:
+        return ""
+    recalls = zip(classes.labels, _recalls(training.confusion), strict=True)
+    return (
+        f"Recall, cross-validated: {listing(f'{label} {figure(each, _PERCENT)}' for label, each in recalls)}."
+    )
+
+
 def _confusion_text(title: str, labels: Sequence[str], counts: Integers) -> str:
     if len(labels) > _MOST_CLASSES:
         return f"{title}: see --report."
-    rows = ([label, *map(str, row)] for label, row in zip(labels, counts, strict=True))
-    heading = ["actual \\ predicted", *labels]
+    recalls = (figure(each, _PERCENT) for each in _recalls(counts))
+    rows = (
+        [label, *map(str, row), recall] for label, row, recall in zip(labels, counts, recalls, strict=True)
+    )
+    heading = ["actual \\ predicted", *labels, "recall"]
     return f"{title}:\n{aligned([heading, *rows])}"
 
 
@@ -212,7 +237,7 @@ def summary(training: Training, brief: bool = False, theta: bool = False) -> str
         "\n".join(f"Warning: {finding}" for finding in training.findings),
     ]
     if brief:
-        parts = [*parts[:2], *by_unit, parts[-1]]
+        parts = [*parts[:2], _recall_line(training), *by_unit, parts[-1]]
     return "\n\n".join(filter(None, [aligned(trials_table(training)), *parts]))
 
 
@@ -222,6 +247,7 @@ def as_json(training: Training) -> dict[str, Any]:
         "model": model.kind,
         "rows": model.rows,
         "dropped": training.dropped,
+        "bad_rows": model.bad_rows,
         "validation": model.validation,
         "inputs": model.input_names,
         **_body_json(model.body),
@@ -242,6 +268,7 @@ def as_json(training: Training) -> dict[str, Any]:
     if model.classes and training.confusion is not None:
         described = msgspec.structs.asdict(model.classes)
         result |= {"classes": list(model.classes.labels), "confusion": training.confusion.tolist()}
+        result["recall"] = _recalls(training.confusion)
         result |= {key: value for key, value in described.items() if key.endswith("accuracy")}
     if training.test:
         result["test"] = _test_json(training, training.test)

@@ -49,6 +49,7 @@ def _widened(model: Model, requests: Sequence[InputRequest], spans: list[Span]) 
     # The next unit may well read beyond a few others, at the same values of the target.
     curved &= not (model.fleet and model.fleet.fewest_units < _LARGE_PILOT)
     curved |= any(model.inverses)
+    widening = max(_WIDENING, model.widening or 0)
     for j, (column, request) in enumerate(zip(model.inputs, requests, strict=True)):
         width = column.max - column.min or 4 * max(abs(column.max) * _WIDENING, 1.0)
         grid = max(power_of_ten(width) / 1000, resolution(column) or Fraction(0))
@@ -56,7 +57,7 @@ def _widened(model: Model, requests: Sequence[InputRequest], spans: list[Span]) 
         for side, outward in enumerate((-1, 1)):
             if (request.low, request.high)[side] is None and not model.is_reference:
                 trees = [tree for tree in shaped if column.name in formula.columns(tree)]
-                room = _room_in_domain(trees, ranges, column.name, side, outward * 2 * _WIDENING * width) / 2
+                room = _room_in_domain(trees, ranges, column.name, side, outward * 2 * widening * width) / 2
                 room = _room_on_curve(model, j, float(ends[side]), room) if curved else room
                 wide = outward * ((outward * ends[side] + Fraction(abs(room))) // grid * grid)
                 wide = _short_of_faults(column, outward, wide, resolution(column) or grid)

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from mcugen.model import Classes
-from mcugen.model.formula import Column
 from mcugen.model.score import Score
+from mcugen.support.arrays import Integers
+from mcugen.support.terminal import listing
 from mcugen.training.dataset import Dataset
-from mcugen.training.dataset.transform import Transform
+from mcugen.training.dataset.classes import FEWEST_OF_A_CLASS
 from mcugen.training.estimators.base import Estimator
 from mcugen.training.estimators.linear import LeastSquares
 from mcugen.training.folds import Folds
-from mcugen.training.options import TrainOptions
 from mcugen.training.result import Training
 from mcugen.training.selection.selector import EXACT, Candidate, Selector
 from mcugen.training.selection.shapes import ShapeSearch
@@ -48,16 +50,14 @@ def better_options(dataset: Dataset, folds: Folds, own: Candidate) -> Iterator[s
 
 def _quick_search(dataset: Dataset, folds: Folds, spelled: LeastSquares) -> Estimator | None:
     """The best other shape on a few of the rows, if any is clearly better there."""
-    options = TrainOptions.read({**spelled.options.given(), "degree": None})
-    columns = tuple(map(Column, dataset.roles.inputs))
-    line = replace(spelled, features=columns, transform=Transform(), powers=1, options=options)
+    line = spelled.straightened()
     selector = Selector(folds.thinned(_QUICK_ROWS), spelled.relative)
     own = selector.cross_validate(spelled)
     selector.to_beat = own.error / _WORTH_TELLING**0.5
     search = ShapeSearch(dataset, selector, line, _QUICK_WORK)
     search.shapes()
     # A curve needs SciPy, which is slow to load, so it is tried only where no polynomial is sound.
-    if columns == spelled.features and not any(each.sound for each in selector.candidates or [own]):
+    if line.features == spelled.features and not any(each.sound for each in selector.candidates or [own]):
         search.curve()
     return selector.winner.estimator if selector.candidates else None
 
@@ -77,7 +77,10 @@ def _small_answers(own: Score, better: Candidate, weighted: Candidate) -> Iterat
 
 def warnings_about(training: Training, dataset: Dataset) -> Iterator[str]:
     yield from _stopped_early(training)
-    yield from _weak_classifier(training.model.classes) if training.model.classes else _weak(training)
+    if training.model.classes and training.confusion is not None:
+        yield from _weak_classifier(training.model.classes, training.confusion, training.options.balanced)
+    else:
+        yield from _weak(training)
     yield from _turns_round(training, dataset)
 
 
@@ -117,13 +120,20 @@ def _weak(training: Training) -> Iterator[str]:
             )
 
 
-def _weak_classifier(classes: Classes) -> Iterator[str]:
-    cv, baseline = classes.cv_accuracy or 0, classes.baseline_accuracy or 0
+def _weak_classifier(classes: Classes, confusion: Integers, balanced: bool) -> Iterator[str]:
+    cv, baseline, each = classes.cv_accuracy or 0, classes.baseline_accuracy or 0, ""
+    if classes.cv_balanced_accuracy is not None:
+        cv, baseline, each = classes.cv_balanced_accuracy, 1 / len(classes.labels), " of each class"
     if 1 - cv > 0.9 * (1 - baseline):
         yield (
-            f"The model barely predicts the class: it is right on {cv:.1%} of the rows that it has not seen, "
-            f"and always guessing the commonest class is right on {baseline:.1%}."
+            f"The model barely predicts the class: it is right on {cv:.1%} of the rows{each} that it has "
+            f"not seen, and always guessing the commonest class is right on {baseline:.1%}."
         )
+    counts = confusion.sum(axis=1)
+    missed = (2 * confusion.diagonal() < counts) & (counts >= FEWEST_OF_A_CLASS) & (counts < counts.max())
+    if each and not balanced and missed.any():
+        rare = listing(classes.labels[k] for k in np.flatnonzero(missed))
+        yield f"The model misses most rows of {rare}. --balanced catches more, at the cost of false alarms."
 
 
 def _turns_round(training: Training, dataset: Dataset) -> Iterator[str]:

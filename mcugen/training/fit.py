@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from mcugen.data import Table
+from mcugen.data.statistics import widening_for
 from mcugen.errors import McugenError
 from mcugen.model import Model
 from mcugen.training import holdout
 from mcugen.training.advice import better_options, warnings_about
+from mcugen.training.bad_rows import BadRow
+from mcugen.training.bad_rows.screening import listed, screened
 from mcugen.training.dataset import Dataset
 from mcugen.training.dataset.false_readings import require_readings
 from mcugen.training.dataset.roles import assign_roles
@@ -34,7 +38,8 @@ def fit(
 
     A fleet keeps the layout of `shipped`. `weigh` holds the candidates of `--model auto` to the budgets.
     """
-    dataset = _dataset(table, options)
+    whole = _dataset(table, options)
+    dataset, bad = screened(whole, options)
     searching = is_a_search(dataset, options)
     if options.unit:
         training = fit_pilot(dataset, polynomial_of(dataset, options), shipped)
@@ -44,8 +49,18 @@ def fit(
         training = _cross_validated(dataset, options, searching, weigh)
     training = replace(
         training,
-        dropped=table.shown - dataset.count,
-        notes=(*table.notes, *dataset.roles.notes, *_unmatched(dataset), *training.notes),
+        model=msgspec.structs.replace(
+            training.model, bad_rows=len(bad), widening=widening_for(dataset.sample.x)
+        ),
+        bad_rows=whole.at([row.index for row in bad]) if bad else None,
+        dropped=table.shown - whole.count,
+        notes=(
+            *table.notes,
+            *dataset.roles.notes,
+            *_unmatched(whole),
+            *_left_out(table, bad),
+            *training.notes,
+        ),
         findings=(*training.findings, *suspect_inputs(dataset), *_mostly_dropped(dataset)),
     )
     return training if test is None else holdout.scored(training, test)
@@ -76,6 +91,9 @@ def _dataset(table: Table, options: TrainOptions) -> Dataset:
         cause = "only one row is complete" if dataset.count == 1 else same
         raise McugenError(f"There is nothing to learn about {roles.targets[k]}: {cause}.")
     require_readings(dataset, options.keep)
+    if options.robust if roles.classify else options.balanced:
+        flag, kind = ("--robust", "numbers") if roles.classify else ("--balanced", "classes")
+        raise McugenError(f"{flag} is for models that predict {kind}, which this one does not.")
     if options.relative and dataset.targets.low[0] <= 0 <= dataset.targets.high[0]:
         raise McugenError(
             f"--relative divides each error by {roles.targets[0]}, which goes from "
@@ -83,6 +101,12 @@ def _dataset(table: Table, options: TrainOptions) -> Dataset:
             "Leave out --relative, or drop the rows at zero with --missing COLUMN=0."
         )
     return dataset
+
+
+def _left_out(table: Table, bad: list[BadRow]) -> list[str]:
+    return (
+        ["--robust left out these rows, and every error is without them:", *listed(table, bad)] if bad else []
+    )
 
 
 def _unmatched(dataset: Dataset) -> list[str]:

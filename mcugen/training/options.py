@@ -40,6 +40,7 @@ _MODELS_THAT_TAKE = {
     **dict.fromkeys(("solver", "alpha", "epsilon", "l1", "no_intercept", "unit"), ("linear",)),
     **dict.fromkeys(("degree", "scaler", "iterations", "l2"), _WEIGHTED),
     "relative": ("linear", "curve", "auto"),
+    "balanced": ("logistic", "svm", *EITHER_TASK),
     "exact": ("curve",),
     "hidden": ("mlp",),
     "task": EITHER_TASK,
@@ -63,7 +64,10 @@ def _degree(flag: str, value: Any) -> Degree:
 def keep_option() -> Any:
     """For calibrate too."""
     return repeated(
-        column_values, "[COL=]VALUE", "A real reading that looks like a failure code.", Group.COLUMNS
+        column_values,
+        "[COL=]VALUE|all",
+        "A real reading that looks like a failure code or a bad row.",
+        Group.COLUMNS,
     )
 
 
@@ -128,9 +132,11 @@ class TrainOptions(Options):
         Group.COLUMNS,
         repeatable=True,
     )
+    robust: bool = switch("Leave out the rows that the others contradict, and list them.", Group.COLUMNS)
     keep: tuple[str, ...] = keep_option()
 
     relative: bool = switch("Fit and score errors as a share of the target.", Group.MODEL)
+    balanced: bool = switch("Weigh a classifier's classes equally, however rare some are.", Group.MODEL)
     no_intercept: bool = switch("Fit through the origin.", Group.MODEL)
     exact: bool = switch("Pass a curve through every row, however noisy they look.", Group.MODEL)
     task: str | None = choice(
@@ -207,6 +213,8 @@ class TrainOptions(Options):
             raise McugenError("--alpha, --iterations and --epsilon are for --solver gd, not --solver normal.")
         if self.l1 and self.descends:
             raise McugenError("--l1 has a solver of its own, and does not go with gradient descent.")
+        if self.robust and self.exact:
+            raise McugenError("--exact follows every row, so it does not go with --robust.")
         if self.widen and not self.unit:
             raise McugenError("--widen is for the limits of a fleet's coefficients, and needs --unit.")
         for name in _NOT_FOR_UNITS if self.unit else ():

@@ -16,15 +16,13 @@ from mcugen.model.unit_fits import Units
 from mcugen.support.arrays import Floats, Integers
 from mcugen.support.terminal import listing
 from mcugen.training.dataset import Dataset, Rows
-from mcugen.training.dataset.classes import are_numbers
+from mcugen.training.dataset.classes import FEWEST_OF_A_CLASS, are_numbers, are_very_unequal
 from mcugen.training.estimators.base import Fit
 from mcugen.training.estimators.descent import Descent
 from mcugen.training.options import EITHER_TASK, TrainOptions
 
 if TYPE_CHECKING:
     from mcugen.training.selection.selector import Candidate
-
-_FEWEST_OF_A_CLASS = 5
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Trial:
     """One candidate of `--model auto`. A cost is the largest on any chip, and None if none was measured."""
 
     options: str
-    scores: tuple[float | None, ...] = ()  # cross-validated: each target's RMSE, or the accuracy
+    scores: tuple[float | None, ...] = ()  # cross-validated: each target's RMSE, or the (balanced) accuracy
     compact: bool = False  # whether it was measured with --optimize size
     flash: int | None = None
     time: int | None = None  # at worst
@@ -61,6 +59,7 @@ class Training:
     model: Model
     options: TrainOptions
     sample: Rows
+    bad_rows: Rows | None = None  # those that --robust left out
     dropped: int = 0  # rows with a missing value
     notes: tuple[str, ...] = ()  # how the data was read and used
     findings: tuple[str, ...] = ()  # warnings that the user must not miss
@@ -160,12 +159,14 @@ def _classes(dataset: Dataset, fit: Fit, held_out: Score) -> tuple[Classes, Inte
     scores = fit.body.values(dataset.roles.inputs, rows.x)
     own = score(rows.y, fit.predict(rows.x), len(dataset.labels))
     counts = np.bincount(rows.y[:, 0].astype(np.int64))
+    weighed = fit.estimator.balanced or are_very_unequal(counts)
     classes = Classes(
         labels=dataset.labels,
         gap=usual_gap(scores if scores.shape[1] > 1 else np.hstack([0 * scores, scores])),
         probability=fit.estimator.probability,
         accuracy=own.accuracy,
         cv_accuracy=held_out.accuracy,
+        cv_balanced_accuracy=held_out.balanced_accuracy if weighed else None,
         baseline_accuracy=float(counts.max() / len(rows)),
     )
     return classes, counts
@@ -180,9 +181,9 @@ def _class_notes(dataset: Dataset, counts: Integers, options: TrainOptions) -> I
 
 def _rare_classes(dataset: Dataset, counts: Integers) -> Iterator[str]:
     if rare := [
-        name for name, count in zip(dataset.labels, counts, strict=True) if count < _FEWEST_OF_A_CLASS
+        name for name, count in zip(dataset.labels, counts, strict=True) if count < FEWEST_OF_A_CLASS
     ]:
         yield (
-            f"These classes have fewer than {_FEWEST_OF_A_CLASS} rows, too few to learn or to check: "
+            f"These classes have fewer than {FEWEST_OF_A_CLASS} rows, too few to learn or to check: "
             f"{listing(rare)}. Look for a misspelt label, or collect more."
         )

@@ -69,12 +69,21 @@ def test_honest_extremes_raise_no_alarm(x):
 
 @pytest.mark.parametrize(
     ("bits", "zero", "signed"),
-    [(24, -45_000, False), (16, -9000, False), (16, 28_000, True), (32, -900, False)],
+    [
+        (8, -90, False),
+        (10, 400, True),
+        (12, -900, False),
+        (20, -9000, False),
+        (24, -45_000, False),
+        (16, -9000, False),
+        (16, 28_000, True),
+        (32, -900, False),
+    ],
 )
 def test_a_column_that_wraps_stops_the_fit(refused, trained, csv, bits, zero, signed):
     grams = np.arange(0, 1001, 50)
     half = signed * 2 ** (bits - 1)
-    raw = (zero + 20 * grams * (20 if bits == 24 else 1) + half) % 2**bits - half
+    raw = (zero + grams * {8: 0.2, 10: 0.3, 12: 2, 24: 400}.get(bits, 20) + half) % 2**bits - half
     data = csv({"raw": raw, "grams": grams})
     message = refused(data, "--target=grams")
     assert f"raw wraps at 2^{bits}" in message

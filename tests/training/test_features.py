@@ -79,13 +79,6 @@ def test_pasted_options_keep_backticks_from_the_shell(trained, csv, plane):
     assert trained(data, "--target=y", *shlex.split(chosen))["outputs"][0]["rmse"] < 1e-12
 
 
-@pytest.mark.parametrize(("column", "rows"), [("y", [7]), ("y", [7, 8, 60]), ("a", [30]), ("y", [])])
-def test_gross_outliers_are_found_by_line_even_where_they_bend_the_fit(trained, csv, plane, column, rows):
-    plane[column][rows] *= 1000
-    warnings = " ".join(trained(csv(plane), "--target=y")["warnings"])
-    assert sorted(int(line) - 2 for line in re.findall(r"line (\d+)", warnings)) == rows
-
-
 def test_an_input_that_restates_the_target_or_numbers_the_rows(trained, csv, plane):
     extra = {
         "fahrenheit": (plane["y"] * 1.8 + 32).round(2),

@@ -60,9 +60,27 @@ def test_rmse(trained, datasets, file, options, rows, rmse, warning):
     assert result["warnings"] == [] if warning is None else warning in " ".join(result["warnings"])
 
 
-def test_a_slipped_decimal_point_is_found_by_its_line(trained, datasets):
-    warnings = trained(datasets / "energy_untidy.csv", "--target", "Y1,Y2")["warnings"]
-    assert re.findall(r"line \d+", " ".join(warnings)) == ["line 625"]
+def test_a_slipped_decimal_point_is_found_by_its_line(refused, datasets):
+    assert re.findall(r"line \d+", refused(datasets / "energy_untidy.csv", "--target", "Y1,Y2")) == [
+        "line 625"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [
+        ("power_plant.csv", {"target": "EP"}),
+        ("air_quality.csv", {"target": "CO(GT)", "features": AIR, "missing": -200}),
+        ("air_quality.csv", {"target": "NOx(GT)", "features": AIR, "missing": -200}),
+        ("occupancy_train.txt", {"target": "Light", "ignore": "Occupancy"}),
+        ("concrete.csv", {"target": 9}),
+        ("auto_mpg.data", {"target": 1}),
+        ("esp32_adc.csv", {"target": "Voltage(V)", "features": "Mean"}),
+    ],
+)
+@pytest.mark.parametrize("degree", [None, "auto"])
+def test_heavy_tails_are_no_bad_rows(datasets, file, options, degree):
+    assert mcugen.train(datasets / file, **options, degree=degree, robust=True).bad_rows == 0
 
 
 def test_the_target_in_other_units_is_pointed_out(trained, datasets):

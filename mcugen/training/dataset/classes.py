@@ -8,9 +8,11 @@ from mcugen import limits
 from mcugen.data import Table
 from mcugen.data.labels import identity, value_of
 from mcugen.errors import McugenError
-from mcugen.support.arrays import Floats
+from mcugen.support.arrays import Floats, Integers
 from mcugen.training.options import EITHER_TASK, TrainOptions
 
+FEWEST_OF_A_CLASS = 5  # rows, to learn it and to check it
+_UNEQUAL = 5  # the commonest class's rows over the rarest's
 _MOST_CODES = 10
 _IN_ORDER = 0.95  # the correlation of a target, sorted by an input, with the same target sorted by itself
 
@@ -18,10 +20,11 @@ _IN_ORDER = 0.95  # the correlation of a target, sorted by an input, with the sa
 def wants_classes(table: Table, targets: Sequence[str], inputs: Sequence[str], options: TrainOptions) -> bool:
     """Whether the run is a classification. Networks and trees can be either, so there the target decides."""
     text = [name for name in targets if table.holds_words(name)]
-    if options.model in EITHER_TASK and options.task is None and not options.relative:
+    if options.model in EITHER_TASK and options.task is None and not (options.relative or options.balanced):
         classes = bool(text) or (len(targets) == 1 and _holds_codes(table, targets[0], inputs))
     else:
         classes = options.model in ("logistic", "svm") or options.task == "classification"
+        classes |= options.balanced and options.task is None
     if text and not classes:
         raise McugenError(
             f"{text[0]} holds text, not numbers. To predict it as a class, use --model logistic, "
@@ -54,6 +57,19 @@ def _follows(reading: Floats, target: Floats) -> bool:
     shuffled = np.random.default_rng(0).permutation(len(target))  # or ties would keep the file's order
     by_reading = target[shuffled][np.argsort(reading[shuffled], kind="stable")]
     return bool(abs(np.corrcoef(by_reading, np.sort(target))[0, 1]) > _IN_ORDER)
+
+
+def are_very_unequal(counts: Integers) -> bool:
+    """Whether plain accuracy could ignore a class. One with too few rows to learn does not count."""
+    learnable = counts[counts >= FEWEST_OF_A_CLASS]
+    return len(learnable) > 1 and bool(_UNEQUAL * learnable.min() < learnable.max())
+
+
+def class_weights(y: Floats) -> Floats:
+    """For each row, so that every class weighs the same in all. Their mean is 1."""
+    codes = y[:, 0].astype(np.int64)
+    weights = 1 / np.maximum(np.bincount(codes), FEWEST_OF_A_CLASS)[codes]
+    return np.asarray(weights / weights.mean())
 
 
 def are_numbers(labels: Sequence[str]) -> bool:

@@ -128,6 +128,14 @@ class Dataset:
     def chunks(self, label: str, terms: int = 0) -> Iterator[Rows]:
         return self.stream.chunks(label, terms)
 
+    def at(self, indices: Sequence[int]) -> Rows:
+        """The rows with these places in the table."""
+        return join([rows.take(np.isin(rows.index, indices)) for rows in self.chunks("Finding rows")])
+
+    def without(self, indices: Sequence[int]) -> "Dataset":
+        table = self.table.without(indices)
+        return self.of(replace(self.stream, table=table), self.labels, len(self.sample) // _ROWS_PER_TERM)
+
     @cached_property
     def rows(self) -> Rows:
         """All of them at once, for an estimator that cannot stream."""

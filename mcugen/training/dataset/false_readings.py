@@ -1,5 +1,6 @@
 """Numbers that are no readings: a driver's code for a failure, and a count that wraps round."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from mcugen.training.dataset.association import rank_correlation, unexplained
 from mcugen.training.dataset.dataset import Dataset
 from mcugen.training.dataset.rows import Rows
 
+KEEP_ALL = "all"
 _NINES = [99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99_999, 999_999]
 _RAILS = [2**bits - 1 for bits in (15, 16, 23, 24, 31, 32)] + [-(2**bits) for bits in (15, 23, 31)]
 _SCALED_RAILS = [3276.7, -3276.8, 327.67, -327.68, 6553.5, 655.35]
@@ -24,7 +26,7 @@ _APART = 3  # times the widest gap among the nearest other values
 _CLEAR = 0.1  # of their span
 _ABSURD = 10  # times their span: no other column can vouch for a value this far off
 _VARIED = 8  # different values, of a column that is more than a few set points or flags
-_WIDTHS = (16, 24, 32)
+_NARROWEST_WRAP = 8  # bits
 _MOST_COLUMNS = 100  # that a wrapped column is compared with
 _SHOWN_LINES = 5
 
@@ -32,7 +34,7 @@ _SHOWN_LINES = 5
 def require_readings(dataset: Dataset, keep: Sequence[str]) -> None:
     """Stop on what would be fitted as a reading and is none. `keep` has the [COL=]VALUE of each exception."""
     names = dataset.stream.numeric
-    kept = _kept(dataset.table, names, keep)
+    kept = kept_values(dataset.table, names, keep)
     low = np.array([*(each.min for each in dataset.inputs), *dataset.targets.low])
     high = np.array([*(each.max for each in dataset.inputs), *dataset.targets.high])
     suspects = np.flatnonzero((np.isin(low, _CODES) | np.isin(high, _CODES))[: len(names)]).tolist()
@@ -40,7 +42,7 @@ def require_readings(dataset: Dataset, keep: Sequence[str]) -> None:
     if codes:
         raise McugenError(_about_codes(dataset.table, names, codes))
     values = _columns(dataset.sample)
-    for j, name in enumerate(names):
+    for j, name in enumerate(() if KEEP_ALL in keep else names):
         if (bits := _width(low[j], high[j])) and high[j] not in kept[j] and _wraps(values, j, bits):
             raise McugenError(_about_wrap(name, bits, float(low[j]), float(high[j])))
 
@@ -51,7 +53,7 @@ def codes_beyond(model: Model, table: Table, values: Floats, keep: Sequence[str]
     A unit on the line has too few rows to show by themselves that a value stands apart.
     """
     columns: list[Input | Output] = [*model.inputs, *model.outputs]
-    kept = _kept(table, table.match([each.name for each in columns]), keep)
+    kept = kept_values(table, table.match([each.name for each in columns]), keep)
     return np.column_stack(
         [
             np.isin(column, list({*_CODES.tolist()} - real)) & ((column < each.min) | (column > each.max))
@@ -60,13 +62,15 @@ def codes_beyond(model: Model, table: Table, values: Floats, keep: Sequence[str]
     )
 
 
-def _kept(table: Table, names: Sequence[str], keep: Sequence[str]) -> list[set[float]]:
+def kept_values(table: Table, names: Sequence[str], keep: Sequence[str]) -> list[set[float]]:
     """For each column."""
     kept: list[set[float]] = [set() for _ in names]
+    if KEEP_ALL in keep:
+        return [set(_CODES.tolist()) for _ in names]
     for each in keep:
         column, equals, text = each.rpartition("=")
         if (value := cells.number(text)) is None:
-            raise McugenError(f"--keep takes a number, or COLUMN=NUMBER, not {each!r}.")
+            raise McugenError(f"--keep takes a number, COLUMN=NUMBER or all, not {each!r}.")
         only = table.find(column) if equals else None
         for name, values in zip(names, kept, strict=True):
             if only in (None, name):
@@ -153,30 +157,32 @@ def _about_codes(table: Table, names: Sequence[str], codes: list[_Code]) -> str:
 
 
 def _width(low: float, high: float) -> int | None:
-    """That of the integers which a column fills from end to end, unsigned or signed."""
-    for bits in _WIDTHS:
-        half = 2 ** (bits - 1)
-        if 0 <= low < half <= high < 2 * half or -half <= low < -half / 2 < half / 2 < high < half:
-            return bits
-    return None
+    """The bits of the numbers that a column reaches both ends of, unsigned or signed."""
+    if low >= 0:
+        bits = math.frexp(high)[1]
+        both_ends = low < 2 ** (bits - 1)
+    else:
+        bits = math.frexp(max(-low - 1, high))[1] + 1
+        both_ends = low < -(2 ** (bits - 2)) and high > 2 ** (bits - 2)
+    return bits if both_ends and _NARROWEST_WRAP <= bits <= 64 else None
 
 
 def _wraps(values: Floats, j: int, bits: int) -> bool:
-    """Whether a column of counts makes far more sense with the other meaning of its top bit."""
-    column, others = values[:, j], np.delete(values, j, axis=1)[:, -_MOST_COLUMNS:]
-    levels = len(np.unique(column))
-    if (column != column.round()).any() or levels < 4 or len(column) < others.shape[1] + 4:
+    """Whether a column makes far more sense with the other meaning of its top bit."""
+    column, half = values[:, j], 2.0 ** (bits - 1)
+    unwrapped = column % (2 * half) if column.min() < 0 else (column + half) % (2 * half) - half
+    if np.ptp(unwrapped) > np.ptp(column) - half / 8:  # its two ends would not close up
+        return False
+    others, levels = np.delete(values, j, axis=1)[:, -_MOST_COLUMNS:], len(np.unique(column))
+    if levels < 4 or len(column) < others.shape[1] + 4:
         return False
     if any(rank_correlation(column, other) > 0.99 for other in others.T):
         return False
-    half = 2 ** (bits - 1)
-    unwrapped = column % (2 * half) if column.min() < 0 else (column + half) % (2 * half) - half
     before, after = unexplained(others, column), unexplained(others, unwrapped)
     # If the column barely affects the target, test its values alone: unwrapped, they form one narrow cluster.
-    band = (
-        np.ptp(unwrapped) < 2**bits / _ABSURD and np.diff(np.unique(unwrapped)).max() < np.ptp(unwrapped) / 4
-    )
-    return after < before / 4 or bool(band and levels >= _VARIED and before > 0.1)
+    # So does a digital signal that a converter reads at both its rails, but those have under 16 bits.
+    narrow = np.ptp(unwrapped) < half / 5 and np.diff(np.unique(unwrapped)).max() < np.ptp(unwrapped) / 4
+    return before > 0.1 and (after < before / 4 or bool(narrow and levels >= _VARIED and bits >= 16))
 
 
 def _about_wrap(name: str, bits: int, low: float, high: float) -> str:

@@ -96,11 +96,11 @@ def _restates(x: Floats, y: Floats, j: int, column: Input) -> bool:
     Where the other inputs say little, it is just a good sensor. Where they do as well, it is one of several.
     """
     own = unexplained(x[:, [j]], y)
-    if own < 1e-12:
-        return True
+    if own < 1e-12 or own > 1 - _RESTATES:
+        return own < 1e-12
     rounding = 0.0 if column.decimals is None else 10.0 ** (-2 * column.decimals) / 12 / x[:, j].var()
     others = unexplained(np.delete(x, j, axis=1)[:, :_MOST_COLUMNS], y)
-    return own < min(1 - _RESTATES, max(4 * rounding, 1e-6)) and 100 * own < others < 0.5
+    return own < max(4 * rounding, 1e-6) and 100 * own < others < 0.5
 
 
 def _r2(x: Floats, y: Floats) -> Floats:

@@ -37,11 +37,16 @@ class Transform:
         own = self.formulas[target] if self else None
         return isinstance(own, formula.Call) and own.function == "log"
 
+    def slopes(self, y: Floats) -> Floats:
+        """How fast each fitted value changes with its target, in size."""
+        if not self:
+            return np.ones_like(y)
+        nudge = _NUDGE * np.where(y, abs(y), abs(y).max(axis=0))
+        return np.asarray(abs(self.forward(y + nudge) - self.forward(y)) / nudge)
+
     def relative_weights(self, y: Floats) -> Floats:
         """For one target: what turns each row's fitted error into a share of its value."""
-        change = abs(self.forward(y * (1 + _NUDGE)) - self.forward(y))[:, 0] / _NUDGE
-        weights: Floats = 1 / (change if self else abs(y[:, 0]))
-        return weights
+        return np.asarray(1 / (self.slopes(y) * abs(y))[:, 0])
 
     @cached_property
     def _inverses(self) -> list[Formula | None]:

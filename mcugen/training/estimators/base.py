@@ -13,6 +13,7 @@ from mcugen.model.records import Probability
 from mcugen.support.arrays import Floats
 from mcugen.support.terminal import quoted
 from mcugen.training.dataset import Dataset, Rows
+from mcugen.training.dataset.classes import class_weights
 from mcugen.training.dataset.roles import input_names
 from mcugen.training.dataset.transform import Transform
 from mcugen.training.folds import Splitting
@@ -33,6 +34,7 @@ class Estimator(ABC):
     transform: Transform = field(default_factory=Transform)
     relative: bool = False  # whether it fits errors as shares of the target
     classify: bool = False
+    balanced: bool = False  # whether it weighs the classes equally
 
     @abstractmethod
     def fit(self, rows: Rows) -> "Fit": ...
@@ -74,6 +76,8 @@ class Estimator(ABC):
 
     def weights(self, rows: Rows) -> Floats | None:
         """What multiplies each row's error in the fit."""
+        if self.balanced:
+            return class_weights(rows.y)
         return self.transform.relative_weights(rows.y) if self.relative else None
 
     def _target_arguments(self) -> str:

@@ -42,7 +42,12 @@ class Learner(Estimator):
     def of(cls, dataset: Dataset, terms: tuple[Monomial, ...], options: TrainOptions) -> "Learner":
         roles = dataset.roles
         learner = cls(
-            kind=options.model, features=roles.features, classify=roles.classify, terms=terms, options=options
+            kind=options.model,
+            features=roles.features,
+            classify=roles.classify,
+            balanced=options.balanced,
+            terms=terms,
+            options=options,
         )
         sizes = [len(terms), *learner.hidden, len(dataset.labels or roles.targets)]
         weights = sum((below + 1) * above for below, above in itertools.pairwise(sizes))
@@ -110,6 +115,13 @@ class Learner(Estimator):
         basis = make_basis("zscore", feature_statistics(self.features, [rows.x]), self.terms, intercept=True)
         x = basis.design(feature_values(self.features, rows.x))[:, 1:]
         y = rows.y.astype(np.int64) if self.classify else (rows.y - rows.y.mean(axis=0)) / _size(rows.y)
+        weighing = {} if (weights := self.weights(rows)) is None else {"sample_weight": weights}
+        if (
+            weighing and self.hidden
+        ):  # a network takes no weights before scikit-learn 1.7, so rare rows repeat
+            shares = weighing.pop("sample_weight")
+            times = np.rint(shares / shares.min()).astype(np.int64)
+            x, y = x.repeat(times, axis=0), y.repeat(times, axis=0)
         with warnings.catch_warnings(), one_thread(self.kind):
             warnings.simplefilter("ignore", ConvergenceWarning)
             # From 1.10 C has another name, which earlier versions lack. It works until 1.14.
@@ -117,7 +129,7 @@ class Learner(Estimator):
             # scikit-learn turns Ctrl-C into this warning, and would keep a half-trained network.
             warnings.filterwarnings("error", "Training interrupted", UserWarning)
             try:
-                return estimator.set_params(**settings).fit(x, y[:, 0] if y.shape[1] == 1 else y)
+                return estimator.set_params(**settings).fit(x, y[:, 0] if y.shape[1] == 1 else y, **weighing)
             except UserWarning as warning:
                 if isinstance(warning.__context__, KeyboardInterrupt):
                     raise KeyboardInterrupt from None

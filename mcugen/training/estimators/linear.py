@@ -1,7 +1,7 @@
 """Linear models: a polynomial in some features, by least squares."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from mcugen.support.arrays import Flags, Floats
 from mcugen.support.progress import progress
 from mcugen.support.terminal import listing, quoted
 from mcugen.training.dataset import Dataset, Rows
+from mcugen.training.dataset.transform import Transform
 from mcugen.training.estimators.base import Estimator, Fit
 from mcugen.training.estimators.descent import descend
 from mcugen.training.estimators.least_squares import (
@@ -65,6 +66,12 @@ class LeastSquares(Estimator):
         if isinstance(self.powers, tuple):
             degree = quoted(",".join(f"{name}={n}" for name, n in zip(shown, self.powers, strict=True)))
         return f"{self._target_arguments()}--features {quoted(','.join(shown))} --degree {degree}"
+
+    def straightened(self) -> "LeastSquares":
+        """A straight line in the same columns, from which a search of shapes starts."""
+        options = TrainOptions.read({**self.options.given(), "degree": None})
+        columns = tuple(map(Column, self.inputs))
+        return replace(self, features=columns, transform=Transform(), powers=1, options=options)
 
     def fit(self, rows: Rows) -> "LeastSquaresFit":
         statistics = feature_statistics(self.features, [rows.x])

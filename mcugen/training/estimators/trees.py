@@ -52,6 +52,7 @@ def ensembles(dataset: Dataset, options: TrainOptions) -> list["Ensemble"]:
             kind=options.model,
             features=roles.features,
             classify=roles.classify,
+            balanced=options.balanced,
             trees=trees,
             depth=depth,
             rate=rate,
@@ -82,7 +83,10 @@ class Ensemble(Estimator):
         # A booster takes one target at a time.
         targets = list(y.T) if self.kind == "boost" or y.shape[1] == 1 else [y]
         with one_thread(self.kind):
-            parts = [trees_of(self._library_estimator(len(rows)).fit(x, each)) for each in targets]
+            parts = [
+                trees_of(self._library_estimator(len(rows)).fit(x, each, self.weights(rows)))
+                for each in targets
+            ]
         base = np.concatenate([part.base for part in parts])
         trees = (scaling.undone(tree, tree.first + k) for k, part in enumerate(parts) for tree in part.trees)
         body = Trees(

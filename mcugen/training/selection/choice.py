@@ -16,7 +16,7 @@ from mcugen.training.selection.shapes import ShapeSearch
 
 def choose(dataset: Dataset, folds: Folds, options: TrainOptions) -> Candidate:
     """For any one kind of model. `models.py` chooses among the kinds."""
-    selector = Selector(folds, options.relative)
+    selector = Selector(folds, options.relative, options.balanced)
     with progress("Cross-validating"):
         if options.model == "curve":
             require_curve(dataset, options.exact)

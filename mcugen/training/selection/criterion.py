@@ -7,6 +7,7 @@ import numpy as np
 
 from mcugen.model.score import Score
 from mcugen.support.arrays import Floats, Integers
+from mcugen.training.dataset.classes import are_very_unequal, class_weights
 from mcugen.training.folds import Folds
 
 
@@ -19,13 +20,17 @@ class Criterion:
     classify: bool
     absolute: bool
     relative: bool
+    class_weights: Floats | None = None  # of each row, where the classes count equally
 
     @classmethod
-    def of(cls, folds: Folds, relative: bool) -> "Criterion":
+    def of(cls, folds: Folds, relative: bool, balanced: bool) -> "Criterion":
         """A target that spans decades gets both, since its RMSE alone says nothing of the small answers."""
         y = folds.rows.y
         spread = np.where(np.ptp(y, axis=0), y.std(axis=0), 1.0)
-        return cls(y, spread, folds.classes > 0, not relative, relative or _spans_decades(y))
+        if folds.classes:
+            weighed = balanced or are_very_unequal(np.bincount(y[:, 0].astype(np.int64)))
+            return cls(y, spread, True, True, False, class_weights(y) if weighed else None)
+        return cls(y, spread, False, not relative, relative or _spans_decades(y))
 
     def error(self, answers: Floats) -> float:
         """The root mean loss. Of two measures, it is the geometric mean of theirs."""
@@ -44,13 +49,14 @@ class Criterion:
     def size(self, found: Score) -> float:
         """Orders the scores of one model by the figure that is printed first."""
         if self.classify:
-            return 1 - found.accuracy
+            return 1 - (found.accuracy if self.class_weights is None else found.balanced_accuracy)
         return float(np.linalg.norm(found.rmse / self.spread if self.absolute else found.relative_rmse))
 
     def _losses(self, answers: Floats) -> Floats:
         """A row for each reading, and a column for each measure."""
         if self.classify:
-            return np.not_equal(answers, self.y).astype(np.float64)
+            wrong = np.not_equal(answers, self.y).astype(np.float64)
+            return wrong if self.class_weights is None else wrong * self.class_weights[:, None]
         scales = [*[self.spread] * self.absolute, *[self.y] * self.relative]
         errors = (((answers - self.y) / scale).clip(-1e100, 1e100) for scale in scales)
         return np.column_stack([np.mean(each**2, axis=1) for each in errors])

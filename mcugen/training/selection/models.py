@@ -12,6 +12,7 @@ from mcugen.training.folds import Folds
 from mcugen.training.options import EITHER_TASK, TrainOptions
 from mcugen.training.result import Training, Trial, trained
 from mcugen.training.selection.choice import choose
+from mcugen.training.selection.criterion import Criterion
 from mcugen.training.selection.selector import Candidate, select
 
 _MOST_SQUARED = 24  # inputs, whose products are some 300 terms
@@ -157,7 +158,8 @@ class _Search:
         except McugenError as error:
             return _Tried(recipe, replace(trial, dropped="cannot be fitted", reason=str(error)))
         if found := candidate.score:
-            trial = replace(trial, scores=tuple(found.figures))
+            weighed = Criterion.of(self.folds, options.relative, options.balanced).class_weights is not None
+            trial = replace(trial, scores=(found.balanced_accuracy,) if weighed else tuple(found.figures))
         if self.weigh and training:
             trial = self.weigh(training.model, trial)
         return _Tried(recipe, trial, candidate, training)

@@ -53,8 +53,8 @@ def select(candidates: Iterable[Candidate]) -> Candidate:
 class Selector:
     """Collects candidates. It gives up on one as soon as that is sure to lose."""
 
-    def __init__(self, folds: Folds, relative: bool = False) -> None:
-        self.folds, self.criterion = folds, Criterion.of(folds, relative)
+    def __init__(self, folds: Folds, relative: bool = False, balanced: bool = False) -> None:
+        self.folds, self.criterion = folds, Criterion.of(folds, relative, balanced)
         self.candidates: list[Candidate] = []
         self.to_beat = math.inf  # no error above this is of any interest
 

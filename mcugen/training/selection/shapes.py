@@ -1,5 +1,6 @@
 """The candidates of `--features auto` and `--degree auto`: the shapes that sensors have, and a curve."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 from mcugen.model import Input
 from mcugen.model.formula import Binary, Call, Column, Formula, Number
 from mcugen.training.dataset import Dataset
+from mcugen.training.dataset.association import rank_correlation
 from mcugen.training.dataset.transform import Transform
 from mcugen.training.estimators.linear import LeastSquares
 from mcugen.training.estimators.terms import Powers, terms_of
@@ -27,6 +29,8 @@ _WIDE = 5  # a target's greatest value over its least, from which a logarithm is
 _THERMISTOR = -80, 350  # degrees Celsius
 _KELVIN = 273.15
 _SHAPING_ROWS = 1000
+_JUDGING_DEGREES = (1, 2, 3, 4, 6, 8)
+_JUDGING_WORK = 2e6  # for each of `every_shape`, in the units of `work`
 _FIT_OVERHEAD = 1e6  # of any fit, in the units of `work`
 
 
@@ -45,22 +49,8 @@ class ShapeSearch:
 
     def shapes(self) -> None:
         """`--features auto`: also functions of each input and, where the options allow, of the target."""
-        line, inputs = self.line, self.dataset.inputs
-        checkable = self.conditions > 2  # any shape passes through two points
-        shapes = [_shapes(each, self.conditions)[: None if checkable else 1] for each in inputs]
-        self._raise_degree(line, shapes, _HIGHEST_DEGREE)
-        if line.options.shapes_a_polynomial or line.transform or not checkable:
-            return
-        if self.selector.criterion.relative and not line.relative:
-            self._raise_degree(replace(line, relative=True), shapes, _HIGHEST_DEGREE)
-        if self._may_take_a_logarithm:  # a power law or an exponential
-            logarithm = Transform((Call("log", Column(self.dataset.roles.targets[0])),))
-            highest = _HIGHEST_TRANSFORMED if len(inputs) == 1 else 1
-            self._raise_degree(replace(line, transform=logarithm), shapes, highest)
-        if self._may_be_a_thermistor:  # 1/kelvin follows the logarithm of a resistance
-            kelvin = Binary("+", Column(self.dataset.roles.targets[0]), Number(_KELVIN))
-            inverse = replace(line, transform=Transform((Binary("/", Number(1.0), kelvin),)))
-            self._raise_degree(inverse, [list(filter(_is_logarithm, shapes[0]))], _HIGHEST_TRANSFORMED)
+        for family in _families(self.dataset, self.line, self.conditions, self.selector.criterion.relative):
+            self._raise_degree(*family)
 
     def curve(self) -> None:
         """It has no equation and no range beyond its rows, so a polynomial that does as well is simpler."""
@@ -70,48 +60,19 @@ class ShapeSearch:
         if plain and points > FEWEST_POINTS and not line.options.shapes_a_polynomial:
             self.selector.consider(best_curve(self.dataset, folds, line.transform, line.relative).estimator)
 
-    @property
-    def _may_take_a_logarithm(self) -> bool:
-        """Its inverse magnifies every corner of the ranges, so there must be few inputs."""
-        targets = self.dataset.targets
-        wide = len(targets.low) == 1 and 0 < _WIDE * targets.low[0] <= targets.high[0]
-        return bool(wide) and len(self.dataset.inputs) <= _FEW_INPUTS
-
-    @property
-    def _may_be_a_thermistor(self) -> bool:
-        targets, inputs = self.dataset.targets, self.dataset.inputs
-        celsius = (
-            len(targets.low) == 1 and _THERMISTOR[0] <= targets.low[0] and targets.high[0] <= _THERMISTOR[1]
-        )
-        return bool(celsius) and len(inputs) == 1 and inputs[0].min > 0
-
     def _raise_degree(self, base: LeastSquares, shapes: list[list[Formula]], highest: int) -> None:
         """`shapes` lists each feature's choices."""
+        rows = len(self.selector.folds.rows)
+        most = min(_MOST_TERMS, rows // 2 + 1, self.conditions - 1, int(math.sqrt(self.work / rows)))
         asked, gained = base.options.degree not in (None, "auto"), 1
         for degree in [base.degree] if asked else range(1, highest + 1):
-            for powers in [base.powers] if asked else self._powers(degree):
+            for powers in [base.powers] if asked else _powers(len(shapes), degree, most):
                 for estimator in self._shaped(replace(base, powers=powers), shapes):
                     found = self.selector.consider(estimator) if _is_a_known_law(estimator) else None
                     gained = degree if found and found is self.selector.winner else gained
             # An odd or even curve gains only every second degree. With several inputs, degrees are costly.
             if degree >= gained + (2 if len(shapes) > 1 else 3):
                 break
-
-    def _powers(self, degree: int) -> Iterator[Powers]:
-        """Those whose coefficients the rows can carry and still check."""
-        count, rows = len(self.line.features), len(self.selector.folds.rows)
-        most = min(_MOST_TERMS, rows // 2 + 1, self.conditions - 1, int(math.sqrt(self.work / rows)))
-        if degree == 1 or math.comb(count + degree, degree) <= most:
-            yield degree
-        if not 1 < count < _FEW_INPUTS:
-            return
-        # One input leads, and the others, such as a temperature, correct its gain and its offset.
-        own = (
-            tuple(degree if j == lead else other for j in range(count))
-            for other in range(1, min(degree, 2) + 1)
-            for lead in range(count)
-        )
-        yield from (powers for powers in dict.fromkeys(own) if len(terms_of(count, powers)) < most)
 
     def _shaped(self, base: LeastSquares, shapes: list[list[Formula]]) -> Iterator[LeastSquares]:
         """Every shape of a lone input. Several start plain, and are improved one at a time."""
@@ -138,6 +99,63 @@ class ShapeSearch:
                     yield best
         if len(shapes) > _FEW_INPUTS and best is not base:
             yield best
+
+
+def every_shape(dataset: Dataset, polynomial: LeastSquares) -> Iterator[LeastSquares]:
+    """The same shapes with no search, which a bad row would mislead. Only one input takes functions."""
+    rows, line = dataset.sample, polynomial.straightened()
+    most = min(_MOST_TERMS, len(rows) // 2, int(math.sqrt(_JUDGING_WORK / len(rows))))
+    few = rows.thinned(_SHAPING_ROWS)
+    lead = int(np.argmax([rank_correlation(x, few.y[:, 0]) for x in few.x.T]))
+    levels = len(np.unique(rows.y[:, 0]))  # a polynomial through every set point would have no error to show
+    positive = rows.y.shape[1] == 1 and bool(rows.y.min() > 0)
+    for base, shapes, highest in _families(dataset, line, len(rows), positive):
+        for degree, shape in itertools.product(
+            [n for n in _JUDGING_DEGREES if n <= min(highest, max(1, levels - 3))], shapes[lead]
+        ):
+            features = (*line.features[:lead], shape, *line.features[lead + 1 :])
+            for powers in _powers(len(shapes), degree, most):
+                if isinstance(powers, int) or powers[lead] == degree:
+                    yield replace(base, features=features, powers=powers)
+
+
+def _families(
+    dataset: Dataset, line: LeastSquares, conditions: int, relative: bool
+) -> Iterator[tuple[LeastSquares, list[list[Formula]], int]]:
+    """Each way to fit the target, with each input's shapes and the highest degree that go with it."""
+    inputs, targets = dataset.inputs, dataset.targets
+    checkable = conditions > 2  # any shape passes through two points
+    shapes = [_shapes(each, conditions)[: None if checkable else 1] for each in inputs]
+    yield line, shapes, _HIGHEST_DEGREE
+    if line.options.shapes_a_polynomial or line.transform or not checkable or len(targets.low) > 1:
+        return
+    y, low, high = Column(dataset.roles.targets[0]), targets.low[0], targets.high[0]
+    if relative and not line.relative:
+        yield replace(line, relative=True), shapes, _HIGHEST_DEGREE
+    # A power law or an exponential. Its inverse magnifies every corner of the ranges, so it takes few inputs.
+    if 0 < _WIDE * low <= high and len(inputs) <= _FEW_INPUTS:
+        logarithm = replace(line, transform=Transform((Call("log", y),)))
+        yield logarithm, shapes, _HIGHEST_TRANSFORMED if len(inputs) == 1 else 1
+    # A thermistor's 1/kelvin follows the logarithm of its resistance.
+    if _THERMISTOR[0] <= low and high <= _THERMISTOR[1] and len(inputs) == 1:
+        inverse = Binary("/", Number(1.0), Binary("+", y, Number(_KELVIN)))
+        logarithms = list(filter(_is_logarithm, shapes[0]))
+        yield replace(line, transform=Transform((inverse,))), [logarithms], _HIGHEST_TRANSFORMED
+
+
+def _powers(count: int, degree: int, most: int) -> Iterator[Powers]:
+    """The polynomials of this degree in so many features that have at most `most` coefficients."""
+    if degree == 1 or math.comb(count + degree, degree) <= most:
+        yield degree
+    if not 1 < count < _FEW_INPUTS:
+        return
+    # One input leads, and the others, such as a temperature, correct its gain and its offset.
+    own = (
+        tuple(degree if j == lead else other for j in range(count))
+        for other in range(1, min(degree, 2) + 1)
+        for lead in range(count)
+    )
+    yield from (powers for powers in dict.fromkeys(own) if len(terms_of(count, powers)) < most)
 
 
 def _shapes(column: Input, conditions: int) -> list[Formula]:
