@@ -87,6 +87,10 @@ typedef struct {
 /* Integers only. Returns false if an input was out of range; the answer is then that of the range's end. */
 CO_FIXED_FUNCTION bool co_fixed_predict(const co_fixed_input_t *x, co_fixed_output_t *y);
 
+/* As predict, and quicker, for readings that cannot leave their ranges. If one does, the answer means
+ * nothing, though nothing undefined happens. */
+CO_FIXED_FUNCTION void co_fixed_predict_unchecked(const co_fixed_input_t *x, co_fixed_output_t *y);
+
 /* As predict, for readings (in their fields' steps) that could wrap on their way into a field. */
 CO_FIXED_FUNCTION bool co_fixed_predict_int32(const int32_t x[CO_FIXED_N_INPUTS], co_fixed_output_t *y);
 
@@ -118,16 +122,18 @@ typedef uint32_t co_fixed_uint24_t;
 #define CO_FIXED_INLINE CO_FIXED_FUNCTION
 #endif
 
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. */
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
 CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok);
 /* sum + a * b */
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_add24_u16_k16(co_fixed_uint24_t sum, uint_fast16_t a, uint_fast16_t b);
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. */
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
 CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_2(int16_t x, int16_t low, int16_t high, bool *ok);
 /* sum - a * b */
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_u16_k16(co_fixed_uint24_t sum, uint_fast16_t a, uint_fast16_t b);
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. */
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
 CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_3(int16_t x, int16_t low, int16_t high, bool *ok);
+/* Two's complement, without an implementation-defined conversion. It compiles to nothing. */
+CO_FIXED_INLINE int co_fixed_to_int(unsigned v);
 /* sum - a * b */
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_s16_k8(co_fixed_uint24_t sum, int_fast16_t a, uint_fast8_t b);
 /* Two's complement, without an implementation-defined conversion. It compiles to nothing. */
@@ -139,36 +145,46 @@ CO_FIXED_INLINE int_fast16_t co_fixed_s16_of_s24_sum_shr9(co_fixed_uint24_t v);
 
 /* ======== predict ======== */
 
-CO_FIXED_FUNCTION bool co_fixed_predict(const co_fixed_input_t *x, co_fixed_output_t *y)
+/* The model. Clears *ok if a reading is out of range. With no ok, it skips the range checks. */
+CO_FIXED_INLINE void co_fixed_evaluate(const co_fixed_input_t *x, co_fixed_output_t *y, bool *ok)
 {
-    bool ok = true;
     co_fixed_uint24_t sum1 = (co_fixed_uint24_t)0 - (co_fixed_uint24_t)115613u; /* 23 bits, in units of 1.95313e-05 */
-    const uint_fast16_t u_s1 = co_fixed_clamp_int16_to_u16(x->s1, CO_FIXED_MIN_INPUT_S1, CO_FIXED_MAX_INPUT_S1, &ok);
+    const uint_fast16_t u_s1 = co_fixed_clamp_int16_to_u16(x->s1, CO_FIXED_MIN_INPUT_S1, CO_FIXED_MAX_INPUT_S1, ok);
     sum1 = co_fixed_add24_u16_k16(sum1, u_s1, 825u);
-    const uint_fast16_t u_t = co_fixed_clamp_int16_to_u16_2(x->t_x10, CO_FIXED_MIN_INPUT_T, CO_FIXED_MAX_INPUT_T, &ok);
+    const uint_fast16_t u_t = co_fixed_clamp_int16_to_u16_2(x->t_x10, CO_FIXED_MIN_INPUT_T, CO_FIXED_MAX_INPUT_T, ok);
     sum1 = co_fixed_sub24_u16_k16(sum1, u_t, 743u);
-    const int_fast16_t u_rh = (int_fast16_t)((int)co_fixed_clamp_int16_to_u16_3(x->rh_x10, CO_FIXED_MIN_INPUT_RH, CO_FIXED_MAX_INPUT_RH, &ok) - 46);
+    const int_fast16_t u_rh = (int_fast16_t)co_fixed_to_int((unsigned)co_fixed_clamp_int16_to_u16_3(x->rh_x10, CO_FIXED_MIN_INPUT_RH, CO_FIXED_MAX_INPUT_RH, ok) - 46u);
     sum1 = co_fixed_sub24_s16_k8(sum1, u_rh, 205u);
     const int_fast16_t h1 = co_fixed_s16_of_s24_sum_shr9(sum1);
     y->co_ppm_x100 = (int16_t)h1;
+}
+
+CO_FIXED_FUNCTION bool co_fixed_predict(const co_fixed_input_t *x, co_fixed_output_t *y)
+{
+    bool ok = true;
+    co_fixed_evaluate(x, y, &ok);
     return ok;
+}
+
+CO_FIXED_FUNCTION void co_fixed_predict_unchecked(const co_fixed_input_t *x, co_fixed_output_t *y)
+{
+    co_fixed_evaluate(x, y, NULL);
 }
 
 /* ======== The other functions of the interface ======== */
 
 CO_FIXED_FUNCTION int co_fixed_first_out_of_range(const co_fixed_input_t *x)
 {
-    int first = -1;
-    if ((x->rh_x10 < CO_FIXED_MIN_INPUT_RH) || (x->rh_x10 > CO_FIXED_MAX_INPUT_RH)) {
-        first = (int)CO_FIXED_INPUT_RH;
+    if ((x->s1 < CO_FIXED_MIN_INPUT_S1) || (x->s1 > CO_FIXED_MAX_INPUT_S1)) {
+        return (int)CO_FIXED_INPUT_S1;
     }
     if ((x->t_x10 < CO_FIXED_MIN_INPUT_T) || (x->t_x10 > CO_FIXED_MAX_INPUT_T)) {
-        first = (int)CO_FIXED_INPUT_T;
+        return (int)CO_FIXED_INPUT_T;
     }
-    if ((x->s1 < CO_FIXED_MIN_INPUT_S1) || (x->s1 > CO_FIXED_MAX_INPUT_S1)) {
-        first = (int)CO_FIXED_INPUT_S1;
+    if ((x->rh_x10 < CO_FIXED_MIN_INPUT_RH) || (x->rh_x10 > CO_FIXED_MAX_INPUT_RH)) {
+        return (int)CO_FIXED_INPUT_RH;
     }
-    return first;
+    return -1;
 }
 
 CO_FIXED_FUNCTION int32_t co_fixed_hold(int32_t x, int32_t low, int32_t high, bool *ok)
@@ -271,6 +287,11 @@ CO_FIXED_FUNCTION bool co_fixed_predict_float(const float x[CO_FIXED_N_INPUTS], 
 
 CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok)
 {
+    if (ok == NULL) {
+        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
+        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(bits - (unsigned)low);
+    }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(CO_FIXED_AVR)
     unsigned u = (unsigned)x;
@@ -331,6 +352,11 @@ CO_FIXED_INLINE co_fixed_uint24_t co_fixed_add24_u16_k16(co_fixed_uint24_t sum, 
 
 CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_2(int16_t x, int16_t low, int16_t high, bool *ok)
 {
+    if (ok == NULL) {
+        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
+        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(bits - (unsigned)low);
+    }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(CO_FIXED_AVR)
     unsigned u = (unsigned)x;
@@ -389,6 +415,11 @@ CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_u16_k16(co_fixed_uint24_t sum, 
 
 CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_3(int16_t x, int16_t low, int16_t high, bool *ok)
 {
+    if (ok == NULL) {
+        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
+        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(bits - (unsigned)low);
+    }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(CO_FIXED_AVR)
     unsigned u = (unsigned)x;
@@ -431,6 +462,11 @@ CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_3(int16_t x, int16_t l
     }
 #endif
     return (uint_fast16_t)u;
+}
+
+CO_FIXED_INLINE int co_fixed_to_int(unsigned v)
+{
+    return v > (unsigned)-1 / 2u ? -(int)~v - 1 : (int)v;
 }
 
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_s16_k8(co_fixed_uint24_t sum, int_fast16_t a, uint_fast8_t b)
@@ -500,7 +536,7 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *  "name": "co_fixed",
  *  "fingerprint": "f5bfa5dd5a8dbc2e",
  *  "tolerances": [0.01931063653341377],
- *  "functions": {"predict": [0.0186], "predict_int32": [0.0186], "predict_float": [1.76e-05], "first_out_of_range": []},
+ *  "functions": {"predict": [0.0186], "predict_unchecked": [0.0186], "predict_int32": [0.0186], "predict_float": [1.76e-05], "first_out_of_range": []},
  *  "constants": ["theta"],
  *  "inputs": [
  *   {"name": "s1", "word": "s1", "index": "CO_FIXED_INPUT_S1", "low": "538", "high": "3412", "member": "s1", "type": ["int16_t", 16, true], "step": "1"},
@@ -508,4 +544,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * fac87e7e469bc146753eb25f49dba965c204a93156f91c9506082defa808ad70 */
+ * e66718b17f142f0f8f327e9e2da6d7eb204fe69f1d4d874babc384393caa0761 */

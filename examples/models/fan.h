@@ -87,6 +87,10 @@ typedef struct {
 /* Integers only. Returns false if an input was out of range; the answer is then that of the range's end. */
 FAN_FUNCTION bool fan_predict(const fan_input_t *x, fan_output_t *y);
 
+/* As predict, and quicker, for readings that cannot leave their ranges. If one does, the answer means
+ * nothing, though nothing undefined happens. */
+FAN_FUNCTION void fan_predict_unchecked(const fan_input_t *x, fan_output_t *y);
+
 /* As predict, for readings (in their fields' steps) that could wrap on their way into a field. */
 FAN_FUNCTION bool fan_predict_int32(const int32_t x[FAN_N_INPUTS], fan_output_t *y);
 
@@ -118,11 +122,11 @@ typedef uint32_t fan_uint24_t;
 #define FAN_INLINE FAN_FUNCTION
 #endif
 
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. */
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
 FAN_INLINE uint_fast16_t fan_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok);
 /* sum - a * b */
 FAN_INLINE fan_uint24_t fan_sub24_u16_k16(fan_uint24_t sum, uint_fast16_t a, uint_fast16_t b);
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. */
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
 FAN_INLINE uint_fast8_t fan_clamp_int16_to_u8(int16_t x, int16_t low, int16_t high, bool *ok);
 /* sum - a * b * 2^8 */
 FAN_INLINE fan_uint24_t fan_sub24_u8_k8_shl8(fan_uint24_t sum, uint_fast8_t a, uint_fast8_t b);
@@ -135,14 +139,14 @@ FAN_INLINE fan_uint24_t fan_add24_u8_k16(fan_uint24_t sum, uint_fast8_t a, uint_
 
 /* ======== predict ======== */
 
-/* The classes' scores less the first class's, in units of 2.12239e-06. */
-FAN_FUNCTION bool fan_scores(const fan_input_t *x, int32_t score[FAN_N_CLASSES])
+/* The classes' scores less the first class's, in units of 2.12239e-06.
+ * Clears *ok if a reading is out of range. With no ok, it skips the range checks. */
+FAN_INLINE void fan_scores(const fan_input_t *x, int32_t score[FAN_N_CLASSES], bool *ok)
 {
-    bool ok = true;
     fan_uint24_t sum1 = (fan_uint24_t)6665631u; /* 24 bits, in units of 2.12239e-06 */
-    const uint_fast16_t u_current_ma = fan_clamp_int16_to_u16(x->current_ma, FAN_MIN_INPUT_CURRENT_MA, FAN_MAX_INPUT_CURRENT_MA, &ok);
+    const uint_fast16_t u_current_ma = fan_clamp_int16_to_u16(x->current_ma, FAN_MIN_INPUT_CURRENT_MA, FAN_MAX_INPUT_CURRENT_MA, ok);
     sum1 = fan_sub24_u16_k16(sum1, u_current_ma, 50084u);
-    const uint_fast8_t u_vibration_mg = fan_clamp_int16_to_u8(x->vibration_mg, FAN_MIN_INPUT_VIBRATION_MG, FAN_MAX_INPUT_VIBRATION_MG, &ok);
+    const uint_fast8_t u_vibration_mg = fan_clamp_int16_to_u8(x->vibration_mg, FAN_MIN_INPUT_VIBRATION_MG, FAN_MAX_INPUT_VIBRATION_MG, ok);
     sum1 = fan_sub24_u8_k8_shl8(sum1, u_vibration_mg, 40u);
     const int32_t h1 = fan_s24_of_s24_sum(sum1);
     fan_uint24_t sum2 = (fan_uint24_t)1183932u; /* 24 bits, in units of 2.12239e-06 */
@@ -152,13 +156,13 @@ FAN_FUNCTION bool fan_scores(const fan_input_t *x, int32_t score[FAN_N_CLASSES])
     score[0] = 0;
     score[1] = h1;
     score[2] = h2;
-    return ok;
 }
 
-FAN_FUNCTION bool fan_predict(const fan_input_t *x, fan_output_t *y)
+/* The first class with the best score. */
+FAN_INLINE void fan_evaluate(const fan_input_t *x, fan_output_t *y, bool *ok)
 {
     int32_t score[FAN_N_CLASSES];
-    const bool ok = fan_scores(x, score);
+    fan_scores(x, score, ok);
     int32_t best = score[0];
     uint_fast8_t choice = 0u;
     if (score[1] > best) {
@@ -169,21 +173,31 @@ FAN_FUNCTION bool fan_predict(const fan_input_t *x, fan_output_t *y)
         choice = 2u;
     }
     y->state = (int16_t)choice;
+}
+
+FAN_FUNCTION bool fan_predict(const fan_input_t *x, fan_output_t *y)
+{
+    bool ok = true;
+    fan_evaluate(x, y, &ok);
     return ok;
+}
+
+FAN_FUNCTION void fan_predict_unchecked(const fan_input_t *x, fan_output_t *y)
+{
+    fan_evaluate(x, y, NULL);
 }
 
 /* ======== The other functions of the interface ======== */
 
 FAN_FUNCTION int fan_first_out_of_range(const fan_input_t *x)
 {
-    int first = -1;
-    if ((x->vibration_mg < FAN_MIN_INPUT_VIBRATION_MG) || (x->vibration_mg > FAN_MAX_INPUT_VIBRATION_MG)) {
-        first = (int)FAN_INPUT_VIBRATION_MG;
-    }
     if ((x->current_ma < FAN_MIN_INPUT_CURRENT_MA) || (x->current_ma > FAN_MAX_INPUT_CURRENT_MA)) {
-        first = (int)FAN_INPUT_CURRENT_MA;
+        return (int)FAN_INPUT_CURRENT_MA;
     }
-    return first;
+    if ((x->vibration_mg < FAN_MIN_INPUT_VIBRATION_MG) || (x->vibration_mg > FAN_MAX_INPUT_VIBRATION_MG)) {
+        return (int)FAN_INPUT_VIBRATION_MG;
+    }
+    return -1;
 }
 
 FAN_FUNCTION int32_t fan_hold(int32_t x, int32_t low, int32_t high, bool *ok)
@@ -299,6 +313,11 @@ FAN_FUNCTION bool fan_predict_float(const float x[FAN_N_INPUTS], float y[FAN_N_O
 
 FAN_INLINE uint_fast16_t fan_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok)
 {
+    if (ok == NULL) {
+        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
+        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(bits - (unsigned)low);
+    }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(FAN_AVR)
     unsigned u = (unsigned)x;
@@ -357,6 +376,11 @@ FAN_INLINE fan_uint24_t fan_sub24_u16_k16(fan_uint24_t sum, uint_fast16_t a, uin
 
 FAN_INLINE uint_fast8_t fan_clamp_int16_to_u8(int16_t x, int16_t low, int16_t high, bool *ok)
 {
+    if (ok == NULL) {
+        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
+        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast8_t)(bits - (unsigned)low);
+    }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(FAN_AVR)
     unsigned u = (unsigned)x;
@@ -479,7 +503,7 @@ FAN_OPTIONAL const float fan_std[2] = {
  *  "name": "fan",
  *  "fingerprint": "a61e3ca1a0d7231e",
  *  "tolerances": [0.017556252203701977],
- *  "functions": {"predict": [0.000677], "predict_int32": [0.000677], "predict_float": [1.44e-05], "first_out_of_range": []},
+ *  "functions": {"predict": [0.000677], "predict_unchecked": [0.000677], "predict_int32": [0.000677], "predict_float": [1.44e-05], "first_out_of_range": []},
  *  "constants": ["theta", "labels"],
  *  "classes": ["blocked", "normal", "unbalanced"],
  *  "inputs": [
@@ -487,4 +511,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * f6bf28814fe5e1b9b960215185f07a47df82c8d6cc297d133f7f1a750c347710 */
+ * a6bd40ed0e2199b6d87f568763d04114ac3cc26cc4c7c07d0f1f96f1f88112a2 */

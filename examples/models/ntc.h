@@ -75,6 +75,10 @@ typedef struct {
 /* Integers only. Returns false if an input was out of range; the answer is then that of the range's end. */
 NTC_FUNCTION bool ntc_predict(const ntc_input_t *x, ntc_output_t *y);
 
+/* As predict, and quicker, for readings that cannot leave their ranges. If one does, the answer means
+ * nothing, though nothing undefined happens. */
+NTC_FUNCTION void ntc_predict_unchecked(const ntc_input_t *x, ntc_output_t *y);
+
 /* As predict, for readings (in their fields' steps) that could wrap on their way into a field. */
 NTC_FUNCTION bool ntc_predict_int32(const int32_t x[NTC_N_INPUTS], ntc_output_t *y);
 
@@ -118,7 +122,7 @@ NTC_FUNCTION int ntc_first_out_of_range(const ntc_input_t *x);
 #define NTC_INLINE NTC_FUNCTION
 #endif
 
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. */
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
 NTC_INLINE uint_fast16_t ntc_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok);
 /* The value of a sum, times 2^-5, rounded down. */
 NTC_INLINE uint_fast8_t ntc_u8_of_u16_shr5(unsigned v);
@@ -130,6 +134,8 @@ NTC_INLINE unsigned ntc_add16_u8_u8(unsigned sum, uint_fast8_t a, uint_fast8_t b
 NTC_INLINE uint_fast8_t ntc_u8_of_u8_shl3(unsigned v);
 /* The entry of a table in flash at a pointer, which moves on. */
 NTC_INLINE int16_t ntc_next_int16(const int16_t **entry);
+/* Two's complement, without an implementation-defined conversion. It compiles to nothing. */
+NTC_INLINE int32_t ntc_to_int32(uint32_t v);
 /* v / 2^bits, rounded down, without shifting a negative number. It compiles to one shift. */
 NTC_INLINE int32_t ntc_floor_int32(int32_t v, unsigned bits);
 /* sum + a * b / 2^8, rounded down */
@@ -182,6 +188,16 @@ NTC_FUNCTION int_fast16_t ntc_curve1(uint_fast16_t n)
 
 /* ======== predict ======== */
 
+/* The model. Clears *ok if a reading is out of range. With no ok, it skips the range checks. */
+NTC_INLINE void ntc_evaluate(const ntc_input_t *x, ntc_output_t *y, bool *ok)
+{
+    bool unreported = true;
+    bool *const indexes_ok = (ok != NULL) ? ok : &unreported; /* what indexes a table is always checked */
+    const uint_fast16_t u_adc = ntc_clamp_int16_to_u16(x->adc, NTC_MIN_INPUT_ADC, NTC_MAX_INPUT_ADC, indexes_ok);
+    const int_fast16_t curve1 = ntc_curve1(u_adc);
+    y->celsius_x100 = (int16_t)curve1;
+}
+
 NTC_FUNCTION bool ntc_predict(const ntc_input_t *x, ntc_output_t *y)
 {
 #ifdef NTC_NEAR
@@ -192,21 +208,30 @@ NTC_FUNCTION bool ntc_predict(const ntc_input_t *x, ntc_output_t *y)
     }
 #endif
     bool ok = true;
-    const uint_fast16_t u_adc = ntc_clamp_int16_to_u16(x->adc, NTC_MIN_INPUT_ADC, NTC_MAX_INPUT_ADC, &ok);
-    const int_fast16_t curve1 = ntc_curve1(u_adc);
-    y->celsius_x100 = (int16_t)curve1;
+    ntc_evaluate(x, y, &ok);
     return ok;
+}
+
+NTC_FUNCTION void ntc_predict_unchecked(const ntc_input_t *x, ntc_output_t *y)
+{
+#ifdef NTC_NEAR
+    if (!(NTC_NEAR(ntc_curve1_zones)
+          && NTC_NEAR(ntc_curve1_values))) {
+        (void)memset(y, 0, sizeof(*y));
+        return;
+    }
+#endif
+    ntc_evaluate(x, y, NULL);
 }
 
 /* ======== The other functions of the interface ======== */
 
 NTC_FUNCTION int ntc_first_out_of_range(const ntc_input_t *x)
 {
-    int first = -1;
     if ((x->adc < NTC_MIN_INPUT_ADC) || (x->adc > NTC_MAX_INPUT_ADC)) {
-        first = (int)NTC_INPUT_ADC;
+        return (int)NTC_INPUT_ADC;
     }
-    return first;
+    return -1;
 }
 
 NTC_FUNCTION int32_t ntc_hold(int32_t x, int32_t low, int32_t high, bool *ok)
@@ -308,6 +333,11 @@ NTC_FUNCTION bool ntc_predict_float(const float x[NTC_N_INPUTS], float y[NTC_N_O
 
 NTC_INLINE uint_fast16_t ntc_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok)
 {
+    if (ok == NULL) {
+        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
+        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(bits - (unsigned)low);
+    }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(NTC_AVR)
     unsigned u = (unsigned)x;
@@ -421,6 +451,11 @@ NTC_INLINE int16_t ntc_next_int16(const int16_t **entry)
 #endif
 }
 
+NTC_INLINE int32_t ntc_to_int32(uint32_t v)
+{
+    return v > (uint32_t)-1 / 2u ? -(int32_t)~v - 1 : (int32_t)v;
+}
+
 NTC_INLINE int32_t ntc_floor_int32(int32_t v, unsigned bits)
 {
     return v < 0 ? ~(~v >> bits) : v >> bits;
@@ -436,7 +471,7 @@ NTC_INLINE unsigned ntc_add16_s16_u8_shr8(unsigned sum, int_fast16_t a, uint_fas
         : [sum] "+&r"(sum), [sign] "=&r"(sign) : [a] "a"(a), [b] "a"(b));
     return sum;
 #else
-    return sum + ((unsigned)ntc_floor_int32(((int32_t)a * (int32_t)b), 8));
+    return sum + ((unsigned)ntc_floor_int32(ntc_to_int32((uint32_t)a * (uint32_t)b), 8));
 #endif
 }
 
@@ -475,10 +510,10 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *  "name": "ntc",
  *  "fingerprint": "0c00f9ec1605cd65",
  *  "tolerances": [0.011272007045019683],
- *  "functions": {"predict": [0.011], "predict_int32": [0.011], "predict_float": [6.93e-05], "first_out_of_range": []},
+ *  "functions": {"predict": [0.011], "predict_unchecked": [0.011], "predict_int32": [0.011], "predict_float": [6.93e-05], "first_out_of_range": []},
  *  "constants": ["theta"],
  *  "inputs": [
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * de3e4aa26d4157b05cc700914cabff68431f84d59438d9c586d9ad62bc3b088d */
+ * 7f8ffa5913040d756039239d19fe858e5eed22a2ba17e873d1d2459d2de50357 */

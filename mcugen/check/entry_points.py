@@ -4,6 +4,7 @@ from mcugen.check import check
 from mcugen.check.floating import HALF_ULP
 from mcugen.check.proof import Obligation, Proof
 from mcugen.ir.functions import FUNCTIONS
+from mcugen.ir.operations import Clamp, Lookup
 from mcugen.ir.program import FixedProgram
 from mcugen.support.decimals import round_up
 
@@ -20,6 +21,19 @@ def through_fields(obligation: Obligation, program: FixedProgram) -> list[float]
         obligation, program, [s / 2 + 5 * HALF_ULP * size for s, size in zip(steps, sizes, strict=True)]
     )
     return proof.bounds if program.classes else _with_roundings(proof, 4)
+
+
+def always_clamped(program: FixedProgram) -> set[int]:
+    """The inputs that predict_unchecked must clamp too, since an index into a table depends on them.
+
+    Every table's operand then keeps its proven range, whatever the readings. Nothing else can go wrong
+    out of range: sums and products are unsigned and wrap, and a tree only compares.
+    """
+    needed = {node.operand for node in program.nodes if isinstance(node, Lookup)}
+    for node_id in reversed(range(len(program.nodes))):
+        if node_id in needed:
+            needed.update(program.nodes[node_id].operands)
+    return {node.index for node_id in needed if isinstance(node := program.nodes[node_id], Clamp)}
 
 
 def self_test_allowances(proof: Proof) -> list[float]:

@@ -45,7 +45,9 @@ class FixedWalk(FineWalk):
             zip(self.program.outputs, self.program.output_fields, strict=True)
         ):
             offset, (low, high) = self.program.offset_of(node_id), self.ranges[node_id]
-            require(bits(low + offset, high + offset) < SUM_BITS, "an output needs over 64 bits")
+            gain = self.program.gain_of(node_id)
+            width = bits((low + offset) * gain, (high + offset) * gain)
+            require(width < SUM_BITS, "an output needs over 64 bits")
             answers = self.value[node_id].hull()
             if self.obligation.reach:
                 answers = answers.meet(between(*self.obligation.reach[k]) + self.error[node_id].hull())

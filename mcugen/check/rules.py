@@ -201,7 +201,12 @@ def _require_output_fields(program: FixedProgram) -> None:
         require(not formats[0].offset, "the scores have an offset")
     else:
         steps = [field.step for field in program.output_fields]
-        require([form.scale for form in formats] == steps, "an output's scale is not its field's step")
+        require(len(formats) == len(steps), "an output has no field")
+        gains = [form.scale / step for form, step in zip(formats, steps, strict=True)]
+        require(
+            all(gain >= 1 and gain in _POWERS_OF_TWO for gain in gains),
+            "an output's scale is not its field's step times a power of two",
+        )
 
 
 def _require_loopable(graph: Graph) -> None:

@@ -1,7 +1,9 @@
 """A FixedProgram as straight-line C."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
+from mcugen.check.entry_points import always_clamped
 from mcugen.emit.code import FunctionBody, Let, Set, Statement, let, limit, stored_name
 from mcugen.emit.lookup import lookup
 from mcugen.emit.primitives import Primitives
@@ -12,6 +14,8 @@ from mcugen.spec.design import FixedDesign
 from mcugen.support import ctext
 from mcugen.targets.primitives import ClampField
 from mcugen.targets.value import Value, constant
+
+_INDEXES = "what indexes a table is always checked"
 
 
 class FixedCode:
@@ -26,6 +30,12 @@ class FixedCode:
         self.sums = 0
         self.crowded = len(self.inputs) > 1
         self.for_speed = design.options.optimize == "speed"
+        self.always_clamped = always_clamped(self.program)
+        if self.always_clamped:
+            self.body.statements += [
+                Let("bool", "unreported", "true"),
+                Let("bool *const", "indexes_ok", "(ok != NULL) ? ok : &unreported", _INDEXES),
+            ]
 
     def unrolled(self) -> FunctionBody:
         statements = self.body.statements
@@ -41,7 +51,15 @@ class FixedCode:
 
     def finish(self, outputs: list[Value]) -> None:
         for node_id, value in zip(self.program.outputs, outputs, strict=True):
-            self.body.results.append(self.c.offset(value, self.program.offset_of(node_id)))
+            offset, gain = self.program.offset_of(node_id), self.program.gain_of(node_id)
+            if gain == 1:
+                self.body.results.append(self.c.offset(value, offset))
+                continue
+            reach = (value.range[0] + offset) * gain, (value.range[1] + offset) * gain
+            name, note = f"steps{len(self.body.results) + 1}", "in the field's finer steps"
+            declaration, total = self.c.begin(name, reach, constant(offset * gain), note)
+            self.body.statements += [declaration, self.add_product(total, value, Product(gain, node_id))]
+            self.body.results.append(self.c.narrow(total))
 
     def is_used(self, node_id: int) -> bool:
         """A term whose weight rounds to zero reads nothing."""
@@ -98,8 +116,12 @@ class FixedCode:
         ends = ", ".join(field.macro(self.c.prefix, fact) for fact in ("MIN", "MAX"))
         origin = clamp.low if clamp.shift else clamp.low + clamp.zero
         primitive = ClampField(field.type, clamp.low, clamp.high, origin, self.for_speed, self.crowded)
-        held = self.c.clamp(f"x->{field.member}", primitive, ends)
+        held = self.c.clamp(f"x->{field.member}", primitive, ends, self.flag([clamp]))
         return self.c.offset(self.c.shift(held, clamp.shift), -clamp.zero)
+
+    def flag(self, clamps: Sequence[Clamp]) -> str:
+        """The pointer that a range check of these inputs clears. `ok` is null in predict_unchecked."""
+        return "indexes_ok" if any(clamp.index in self.always_clamped for clamp in clamps) else "ok"
 
     def curve(self, node_id: int, operation: Lookup, operand: Value) -> Value:
         """Equal tables share one function."""
@@ -148,7 +170,9 @@ class FixedCode:
 
     def product(self, total: Value, term: Product) -> Set:
         right = None if term.right is None else self.value(term.right)
-        left = self.c.shift(self.value(term.left), term.shift)
+        return self.add_product(total, self.c.shift(self.value(term.left), term.shift), term, right)
+
+    def add_product(self, total: Value, left: Value, term: Product, right: Value | None = None) -> Set:
         size = abs(term.weight)
         trailing_zeros = (size & -size).bit_length() - 1
         left_shift = 0 if term.truncation else trailing_zeros // 8 * 8

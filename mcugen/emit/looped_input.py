@@ -14,7 +14,7 @@ _MOST_BYTES = 8  # that a field and its padding take
 
 
 def read_any(
-    c: Primitives, fields: Sequence[IntegerField], clamps: Sequence[Clamp], result: CType
+    c: Primitives, fields: Sequence[IntegerField], clamps: Sequence[Clamp], result: CType, flag: str = "ok"
 ) -> tuple[list[Statement], str]:
     """What must come before a loop over the inputs, and the value of input i in it."""
     types = sorted({field.type for field in fields})
@@ -54,7 +54,7 @@ def read_any(
         columns={name: declared(name) for name in (*varying, *columns, *aliases)},
         result=c.from_modular(u).to(result),
     )
-    return [Let(f"const {stored} *", "entry", table.name)], f"{helper}(x, i, &entry, &ok)"
+    return [Let(f"const {stored} *", "entry", table.name)], f"{helper}(x, i, &entry, {flag})"
 
 
 def _row(clamp: Clamp) -> dict[str, int]:

@@ -133,7 +133,7 @@ class _FixedLoops(Loops):
         return self.code.read(self.clamps[node_id]).to(self.slot_type)
 
     def read_any(self) -> tuple[list[Statement], str]:
-        return read_any(self.c, self.inputs, self.clamps, self.slot_type)
+        return read_any(self.c, self.inputs, self.clamps, self.slot_type, self.code.flag(self.clamps))
 
     def function(self, node_id: int, operand: str) -> str:
         curve = self.program.nodes[node_id]

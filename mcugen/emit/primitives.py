@@ -21,7 +21,6 @@ from mcugen.ir.integers import (
     cover,
     full_range,
     shifted,
-    stdint,
     storage,
     stored_type,
     within,
@@ -183,8 +182,12 @@ class Primitives:
         return self.from_modular(Value(f"{a.to(total.modular)} {operator} {b.to(total.modular)}", result))
 
     def offset(self, value: Value, number: int) -> Value:
-        result = value.range[0] + number, value.range[1] + number
-        return self.add(value, constant(abs(number)), result, "+" if number > 0 else "-") if number else value
+        """value + number. It wraps, since predict_unchecked may take a value out of its range."""
+        if not number:
+            return value
+        total = Value("", (value.range[0] + number, value.range[1] + number))
+        a, b = (each.to(total.modular) for each in (value, constant(abs(number))))
+        return self.from_modular(replace(total, code=f"{a} {'+' if number > 0 else '-'} {b}"))
 
     # ---- products ----
 
@@ -284,10 +287,9 @@ class Primitives:
         if b.literal and modular == UINT32 and left_shift >= 0:
             return f"{a.to(modular)} * {(b.range[0] << left_shift) % 2**32}u"
         product = Value("", cover([x * y for x in a.range for y in b.range]))
-        exact = stdint(max(storage(product.bits), 32), product.signed)  # the narrowest that is exact
-        if (modular == UINT64 or left_shift < 0) and product.bits <= 64 and _holds(exact, a, b):
-            product = Value(f"({a.to(exact)} * {b.to(exact)})", product.range, exact)
-            code = self.floor_shift(product, max(-left_shift, 0)).to(modular)
+        if left_shift < 0 or (modular == UINT64 and product.bits <= 32):  # in the narrowest exact type
+            product = replace(product, code=f"{a.to(product.modular)} * {b.to(product.modular)}")
+            code = self.floor_shift(self.from_modular(product), max(-left_shift, 0)).to(modular)
         else:
             code = f"{a.to(modular)} * {b.to(modular)}"
         return f"({code} << {left_shift})" if left_shift > 0 else code
@@ -305,8 +307,8 @@ class Primitives:
 
     # ---- inputs ----
 
-    def clamp(self, field: str, clamp: ClampField, ends: str) -> Value:
-        """clamp(field) - low, clearing `ok` if the field is out of range. `ends` is low and high in C."""
+    def clamp(self, field: str, clamp: ClampField, ends: str, flag: str) -> Value:
+        """clamp(field) - low, clearing *flag if the field is out of range. `ends` is low and high in C."""
         result, tuned = clamp.result, self.tuned(clamp)
         by_pointer = any(body.by_pointer for body in tuned)
         name = self.helper(
@@ -318,7 +320,7 @@ class Primitives:
             by_pointer=by_pointer,
             tuned=tuned,
         )
-        code = f"{name}({'&' * by_pointer}{field}, {ends}, &ok)"
+        code = f"{name}({'&' * by_pointer}{field}, {ends}, {flag})"
         return Value(code, result.range, result.type)
 
     def settled(self, step: Set, total: Value) -> Set:

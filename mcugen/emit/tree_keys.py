@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mcugen.check.trees import keys_of
-from mcugen.emit.code import FunctionBody, Let, Set, let, repeat
+from mcugen.emit.code import FunctionBody, Let, Scope, Set, let, repeat
 from mcugen.emit.looped_input import read_any
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.tree_loops import looped
@@ -13,6 +13,8 @@ from mcugen.ir.operations import Clamp
 from mcugen.ir.trees import FLOAT_KEYS, IntegerForest
 from mcugen.spec.design import FixedDesign, FloatDesign
 from mcugen.targets.value import Value
+
+_MOST_KEPT = 16  # inputs whose keys are worked out once. With more, most would go to the stack unused
 
 
 def fixed_sums(
@@ -33,6 +35,15 @@ def fixed_sums(
         return looped(forest, lambda j: Value(f"keys[{j}]", key.range, key.stored), c, body.statements)
 
     scales, keys = keys_of(design.program), {}
+    if len(forest.inputs) > _MOST_KEPT:
+        # Every threshold lies within its range, so a field beyond an end goes the way of that end.
+        in_range = Set("*ok", f"{c.prefix}_first_out_of_range(x) < 0")
+        body.statements.append(Scope("if", "ok != NULL", [in_range], note="the trees need no clamp"))
+        for j, field in enumerate(design.inputs):
+            as_it_is = Value(f"x->{field.member}", field.type.range, field.type)
+            keys[j] = Key(as_it_is, field.word, scales[j], origin=clamps[j].low)
+        return nested(forest, keys, c, body.statements)
+
     for j, (clamp, field) in enumerate(zip(clamps, design.inputs, strict=True)):
         if j in forest.inputs:
             keys[j] = Key(let(body.statements, f"u_{field.word}", read(clamp)), field.word, scales[j])

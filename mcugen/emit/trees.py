@@ -20,9 +20,10 @@ class Key:
     value: Value
     word: str
     scale: Keys
+    origin: int = 0  # the value at which the key is zero
 
     def test(self, operator: str, threshold: int) -> str:
-        return f"{self.value.code} {operator} {_literal(threshold, self.value)}"
+        return f"{self.value.code} {operator} {_literal(self.origin + threshold, self.value)}"
 
     def meaning(self, operator: str, threshold: int) -> str:
         """The same test in the data's own units."""

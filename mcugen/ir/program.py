@@ -40,9 +40,15 @@ class FixedProgram(Dataflow[Operation]):
     looped: bool  # as loops over tables, rather than as straight-line code
 
     def offset_of(self, node_id: int) -> int:
-        """What is added to an output's integer to give its field, or its score."""
+        """What is added to an output's integer on the way to its field, or its score."""
         form = self.nodes[node_id].format
         return int(form.offset / form.scale)
+
+    def gain_of(self, node_id: int) -> int:
+        """What an output's integer is then multiplied by, where its field has a finer step than it needs."""
+        if self.classes:
+            return 1
+        return int(self.nodes[node_id].format.scale / self.output_fields[self.outputs.index(node_id)].step)
 
     def values(self, x: Integers) -> list[Integers]:
         """Each operation's integers, for rows of input fields."""
@@ -58,7 +64,7 @@ class FixedProgram(Dataflow[Operation]):
             if isinstance(clamp, Clamp):
                 in_range &= (x[:, clamp.index] >= clamp.low) & (x[:, clamp.index] <= clamp.high)
         values = self.values(x)
-        y = np.column_stack([values[node_id] + self.offset_of(node_id) for node_id in self.outputs])
+        y = np.column_stack([(values[k] + self.offset_of(k)) * self.gain_of(k) for k in self.outputs])
         if not self.classes:
             return y, in_range
         first = np.zeros((len(x), self.classes - len(self.outputs)), dtype=np.int64)

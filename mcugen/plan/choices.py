@@ -71,7 +71,7 @@ def to_operations(
     values: Sequence[tuple[float, float]],
     sources: Sequence[Operation],
     chosen: Mapping[int, Choice],
-    output_steps: Sequence[Fraction],
+    output_scales: Sequence[Sequence[Fraction]],
 ) -> tuple[Operation, ...]:
     """`chosen` lacks the second factors of products, whose choices are part of their terms'."""
     choices = dict(chosen)
@@ -84,8 +84,11 @@ def to_operations(
     computed = range(len(sources), len(graph.nodes))
     formats = [source.format for source in sources]
     formats += [Format(*map(Fraction, choices[node_id].scaling[:2])) for node_id in computed]
-    for node_id, step in zip(graph.outputs, output_steps, strict=False):  # exactly, where floats were near
-        formats[node_id] = Format(step, round(formats[node_id].offset / step) * step)
+    for node_id, (step, *_) in zip(
+        graph.outputs, output_scales, strict=False
+    ):  # exactly, where floats were near
+        scale = round(formats[node_id].scale / step) * step
+        formats[node_id] = Format(scale, round(formats[node_id].offset / scale) * scale)
 
     ends = np.array([*values, (1.0, 1.0)])
     operations: list[Operation] = [*sources]

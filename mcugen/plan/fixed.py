@@ -79,11 +79,15 @@ class _WordLengthSearch:
         return widths + _UNROLLED if needs.graph.term_count <= _MOST_RESCUED else widths
 
     def cheapest(self) -> FixedDesign:
-        """For a network, loosen the default tolerance before trying wider integers; otherwise, only after."""
+        """Where the real error is far below the bound, loosen a default tolerance before widening integers.
+
+        So it is for a network, and for a classifier's weighted sums. Others loosen as a last resort.
+        """
         needs, widths = self.needs, range(len(self.widths))
+        loosen_first = needs.traits.bound_is_loose or (needs.classes and not needs.traits.discontinuous)
         for step in widths:
             design = self.at(step, needs.wanted)
-            if not design and needs.traits.bound_is_loose and self.widths[step] != _BYTE_WEIGHTS:
+            if not design and loosen_first and self.widths[step] != _BYTE_WEIGHTS:
                 design = self.loosened(step, margin.furthest(needs))
                 if design and needs.classes and not margin.keeps_classes(needs, design.program):
                     design = None
@@ -162,7 +166,7 @@ class _WordLengthSearch:
                 planner = Planner(
                     obligation,
                     needs.input_steps,
-                    needs.output_steps,
+                    needs.output_scales,
                     shares,
                     self.costs,
                     own,

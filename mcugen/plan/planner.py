@@ -5,8 +5,9 @@ and it falls apart into one small choice per node and term: the least of cost + 
 looks for the price. Nothing here is trusted; the errors are estimates, and the checker has the last word.
 
 Scales come from three places. A value that many sums read has a scale of its own. An output's scale is
-its field's step. The second factor of a product has no other user, so it takes whatever scale makes the
-product come out in its accumulator's unit, with no weight to multiply by.
+its field's step, or a power of two times a step that is needlessly fine. The second factor of a product has
+no other user, so it takes whatever scale makes the product come out in its accumulator's unit, with no
+weight to multiply by.
 """
 
 import math
@@ -75,22 +76,23 @@ class Planner:
         self,
         obligation: Obligation,
         input_steps: Sequence[Fraction],
-        output_steps: Sequence[Fraction],
+        output_scales: Sequence[Sequence[Fraction]],
         tolerances: Sequence[float],
         costs: Costs,
         words: WordLengths,
         sources: Sequence[Clamp | ForestSum] = (),
     ) -> None:
-        """Without `output_steps` the outputs are scores, which share a scale of the planner's choice.
+        """`output_scales` has those that each output may take, its field's step first.
 
+        Without them the outputs are scores, which share a scale of the planner's choice.
         `sources` are the first nodes' operations, where they are already chosen: the inputs' and the trees'.
         """
         graph, spans = obligation.graph, obligation.spans
-        self.graph, self.costs, self.words, self.output_steps = graph, costs, words, output_steps
+        self.graph, self.costs, self.words, self.output_scales = graph, costs, words, output_scales
         exact = exact_ranges(graph, spans, fine=True, reach=obligation.reach)
         self.unlimited, self.values = exact.unlimited, list(exact.values)
         self.centres = self.values  # the ranges over which each bias centres its sum's error
-        if graph.neurons and not output_steps:
+        if graph.neurons and not output_scales:
             # A network's real values fill little of their ranges. Centred there, more rows keep their class.
             self.centres = list(exact_ranges(graph, [((a + b) / 2, (a + b) / 2) for a, b in spans]).values)
         self.find_factors()
@@ -197,7 +199,7 @@ class Planner:
         cost += sum(self.costs.measuring(each) for each in self.sources if isinstance(each, Clamp))
         if not math.isfinite(cost):
             return None
-        operations = to_operations(self.graph, self.centres, self.sources, chosen, self.output_steps)
+        operations = to_operations(self.graph, self.centres, self.sources, chosen, self.output_scales)
         return cost, with_loads(self.graph, operations)
 
     def set_prices(self, prices: Floats, discounts: Mapping[Decision, float]) -> None:
@@ -272,8 +274,9 @@ class Planner:
         return scale or 2.0**-40, offset  # any scale suits a value that is always zero
 
     def output_choices(self) -> list[Choice]:
-        if self.output_steps:
-            return list(map(self.field_choice, self.graph.outputs, map(float, self.output_steps)))
+        if self.output_scales:
+            pairs = zip(self.graph.outputs, self.output_scales, strict=True)
+            return [min(self.field_choices(node_id, scales), key=_score) for node_id, scales in pairs]
         outputs = self.graph.outputs
         if self.dense and (unit := self.dense.score_unit(self.scalings)):
             shift = min(self.words.sum_bits - 32, 8)  # so that the scores of a 40-bit sum have 32
@@ -283,13 +286,16 @@ class Planner:
         together = ([self.best_at(node_id, scale, 0.0) for node_id in outputs] for scale in scales)
         return min(together, key=lambda choices: sum(map(_score, choices)))
 
-    def field_choice(self, node_id: int, step: float) -> Choice:
+    def field_choices(self, node_id: int, scales: Sequence[Fraction]) -> Iterator[Choice]:
         """Counted from zero, or from just below its range, which saves bits and costs an addition."""
-        from_zero = self.best_at(node_id, step, 0.0)
-        from_low = self.best_at(node_id, step, (self.padded(node_id)[0] // step - 2) * step)
         adding = self.costs.add(16) + self.costs.control(1) / 2
-        from_low = from_low._replace(score=from_low.score + adding, cost=from_low.cost + adding)
-        return min(from_zero, from_low, key=_score)
+        for scale in map(float, scales):
+            gain, width = round(scale / scales[0]), bits(*_counts(self.padded(node_id), scale, 0.0))
+            scaling_up = self.costs.weight(width, gain, width + 8, 0, 0, False) if gain > 1 else 0.0
+            below = (self.padded(node_id)[0] // scale - 2) * scale
+            for offset, cost in ((0.0, scaling_up), (below, scaling_up + adding)):
+                choice = self.best_at(node_id, scale, offset)
+                yield choice._replace(score=choice.score + cost, cost=choice.cost + cost)
 
     def scaling(self, node_id: int, scale: float, offset: float) -> Scaling:
         node = self.graph.nodes[node_id]

@@ -114,7 +114,10 @@ class FixedDesign(_Design):
 
     @cached_property
     def contract(self) -> FixedContract:
-        functions: dict[str, Sequence[float]] = {"predict_int32": self.bounds}
+        functions: dict[str, Sequence[float]] = {
+            "predict_unchecked": self.bounds,
+            "predict_int32": self.bounds,
+        }
         if not self.options.integer_only:
             functions["predict_float"] = self.float_bounds
         return FixedContract(inputs=self.inputs, outputs=self.outputs, **self._promises(functions))

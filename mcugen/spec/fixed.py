@@ -49,6 +49,20 @@ class FixedRequirements(Requirements):
         self.outputs = integer_fields(options.name, "output", model.output_names, outputs)
         self.encodings = tuple(each for _, each in inputs), tuple(each for _, each in outputs)
         self.output_steps = [] if self.classes else [field.step for field in self.outputs]
+        self.output_scales = [self._scales(k) for k in range(len(self.output_steps))]
+
+    def _scales(self, k: int) -> list[Fraction]:
+        """The units that an output may be worked out in: its step, and coarser ones if --output is too fine.
+
+        Those are the two nearest the default step. Each must reach the limits of a --clamp exactly.
+        """
+        field = self.outputs[k]
+        if not self.output_requests[k].step or self.calibration or self.traits.discontinuous:
+            return [field.step]
+        default = steps.output_step((field.low, field.high), self.wanted[k])
+        scales = (field.step * 2**n for n in range(1, (default // field.step).bit_length() + 1))
+        exact = [scale for scale in scales if not any(end % scale for end in self.clamps[k] or ())]
+        return [field.step, *exact[-2:]]
 
     def shares(self, tolerances: Floats) -> Floats:
         """The tolerance of each of the graph's outputs. A margin is shared by two scores."""

@@ -29,6 +29,7 @@ _TIGHTEST, _USUAL, FOR_NETWORKS = 1e-5, 1e-3, 5e-3  # default tolerances, as sha
 _FOR_CURVES = 1e-4
 _OF_REACH = 1e-4  # of the largest answer in range: how far a default is loosened for a transformed target
 _FOR_PROBABILITIES = 0.01
+_TOSS_UP = 0.02  # between two scores: as log-odds, 50.5% against 49.5%
 _MOST_FOLDED = 8  # terms
 _MOST_UNROLLED = {"speed": 100, "size": 12}  # terms
 _MOST_UNROLLED_IN_LAYERS = 48
@@ -78,7 +79,7 @@ class Requirements(ABC):
                 yield float(given), float(given)
             elif self.model.classes:
                 size = max(self.exact.sizes) or 1.0
-                wanted = min(max(self.model.classes.gap, size * 1e-8), size * _USUAL)
+                wanted = min(max(self.model.classes.gap, self.toss_up / 10, size * 1e-8), size * _USUAL)
                 most = (
                     margin_for_probabilities(self.exact, _FOR_PROBABILITIES)
                     if self.options.probability
@@ -93,6 +94,14 @@ class Requirements(ABC):
                         loosest, _OF_REACH * max(map(abs, self.exact.values[self.graph.outputs[k]]))
                     )
                 yield min(max(self._unnoticed(output), span * _TIGHTEST), span * _USUAL), loosest
+
+    @property
+    def toss_up(self) -> float:
+        """A gap between two classes' scores so small that the model hardly prefers either.
+
+        Trees have none: their votes often come close, and finer leaves cost little.
+        """
+        return 0.0 if self.traits.discontinuous else min(_TOSS_UP, max(self.exact.sizes) * _USUAL)
 
     def _unnoticed(self, output: Output) -> float:
         """The rounding that a regression's own error hides."""

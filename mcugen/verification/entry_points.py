@@ -99,6 +99,7 @@ def entry_points(contract: Contract, model: Model) -> list[EntryPoint]:
         x, y = Struct(contract.inputs), Struct(contract.outputs)
     known = [
         EntryPoint("predict", x, y),
+        EntryPoint("predict_unchecked", x, y),
         EntryPoint("predict_int32", Array(INT32, inputs), y),
         EntryPoint("predict_float", Array(FLOAT, inputs), Array(FLOAT, outputs)),
         EntryPoint("in_range", x, nothing),

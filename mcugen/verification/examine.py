@@ -180,6 +180,8 @@ class _Bench:
         match entry.name:
             case "predict":
                 return np.concatenate([self.samples.mixed(_CHIP_ROWS), self.samples.every()])
+            case "predict_unchecked":  # predict's first rows, so that the two can be compared
+                return self.samples.mixed(_CHIP_ROWS)
             case "predict_int32":
                 return samples.wrapping(self.samples.mixed(few))
             case "predict_float":
@@ -204,6 +206,15 @@ class _Bench:
         result.on_data, result.on_test = [*self._scores(truths), None, None][:2]
         for name, verdict in verdicts.items():
             _require_passed(name, verdict)
+        if "predict_unchecked" in self.rows:
+            self._require_the_bits_of_predict()
+
+    def _require_the_bits_of_predict(self) -> None:
+        x, unchecked = self.rows["predict_unchecked"], self.host_answers["predict_unchecked"]
+        checked = self.host_answers["predict"][: len(x)]
+        in_range = Answers(np.where(checked.ok[:, None], checked.y, 0), checked.ok)
+        fault = self.judge.difference(x, unchecked, in_range, "predict")
+        _require_passed("predict_unchecked", Verdict(fault))
 
     def _scores(self, truths: list[Floats]) -> list[Score]:
         y = self.judge.outputs(self.host_answers["predict"][3 * _CHIP_ROWS :])

@@ -41,7 +41,7 @@ class Judge:
         size = max(_BLOCK_CELLS // x.shape[1], 1024)
         blocks = (slice(start, start + size) for start in range(0, len(x), size))
         faults, errors = zip(*(judge(x[block], answers[block]) for block in blocks), strict=True)
-        if entry.startswith("predict") and self.contract.monotone:
+        if entry in ("predict", "predict_int32", "predict_float") and self.contract.monotone:
             faults += (self._step_backwards(x, answers),)
         return Verdict(max(filter(None, faults), default=None), np.max(errors, axis=0).tolist())
 
@@ -75,6 +75,10 @@ class Judge:
         inside = self.domain.inside(x).all(axis=1)  # outside, a float header extrapolates with no bound
         fault, worst = self._against_model(x[inside], answers.y[inside], self.contract.bounds)
         return Verdict(self._finite_from_nothing(x, answers) or fault, worst)
+
+    def predict_unchecked(self, x: Arguments, answers: Answers) -> Verdict:
+        inside = self.domain.inside(x).all(axis=1)
+        return self.predict_int32(x[inside], Answers(answers.y[inside], answers.ok[inside]))
 
     def predict_int32(self, x: Arguments, answers: Answers) -> Verdict:
         readings = self.domain.real(np.clip(x, self.domain.low, self.domain.high))

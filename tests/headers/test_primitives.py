@@ -95,7 +95,8 @@ def clamps(c):
 def clamp(c, primitive):
     """It is tried on both sides of each end, and of each place where a quick test might end."""
     c_type, low, high = primitive.field, primitive.low, primitive.high
-    held = c.clamp("field", primitive, ", ".join(ctext.integer(end) + c_type.suffix for end in (low, high)))
+    ends = ", ".join(ctext.integer(end) + c_type.suffix for end in (low, high))
+    held = c.clamp("field", primitive, ends, "&ok")
     code = f"bool ok = true; const {c_type} field = ({c_type})mcugen_x.v[0];"
     code += f"const int64_t held = {held.code};"
     steps = [1 << bits for bits in range(0, primitive.span.bit_length(), 2)]
@@ -150,7 +151,7 @@ def test_primitives_match_exact_arithmetic(chip, family, flags, tmp_path, need_c
         for k, (code, result, *_) in enumerate(cases)
     )
     switch = "".join(f"case {k}: mcugen_y = f{k}(); break;" for k in range(len(cases)))
-    preamble = f"#include <stdbool.h>\n#include <stdint.h>\n{helpers}"
+    preamble = f"#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n{helpers}"
     declared = f"struct {{ int64_t v[3]; }} mcugen_x;\n{functions}int64_t mcugen_y"
     call = firmware.CallCode(
         preamble, declared, "", f"switch ((int)mcugen_x.v[2]) {{ {switch} }}", flags.split()

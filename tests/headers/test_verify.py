@@ -28,9 +28,10 @@ FIXED_MUTATIONS = {
     "no clamp": (r"u = \(uint32_t\)span & .*;", "", ""),
     "the flag": (r"\*ok = false;", "", ""),
     "swapped fields": (r"(    int16_t a;.*\n)(    int16_t b;.*\n)", r"\2\1", ""),
+    "the unchecked entry": (r"(m_evaluate\(x, y, NULL\);)", r"\1 *(int16_t *)y ^= 1;", "predict_unchecked: "),
     "the int32 entry": (r"return held;", "return x;", "predict_int32: "),
     "the float entry": (r"if \(!all_finite\)", "if (0)", "predict_float: "),
-    "which input": (r"first = \(int\)M_INPUT_B", "first = 0", "first_out_of_range: "),
+    "which input": (r"return \(int\)M_INPUT_B", "return 0", "first_out_of_range: "),
 }
 FLOAT_MUTATIONS = {
     "a weight": (r"(\d)f \* x\[M_INPUT_A\]", r"\1f * 1.0001f * x[M_INPUT_A]", ""),
@@ -92,7 +93,7 @@ def test_a_failure_shows_the_input_and_both_answers(linear):
         (r"adc %C\[sum\]", "add %C[sum]", "C gives"),
         # One count on one reading is within the bound, but is not the host's bits.
         (
-            r"(    return ok;\n\}\n\n/\* =+ The other)",
+            r"(    return ok;\n\}\n\nM_FUNCTION void m_predict_unchecked)",
             r"#ifdef __AVR__\ny->y_x1000 += x->a == 500;\n#endif\n\1",
             "where the host gives",
         ),
