@@ -1,22 +1,20 @@
 """`calibrate`: from a unit's readings to its record."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mcugen.api import record_files
+from mcugen.api import record_files, verdict_log
+from mcugen.api.station import Station
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.data.units import unit_column
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.model.calibration import fleet_of
-from mcugen.report import end_of_line
 from mcugen.support import files
 from mcugen.support.amounts import per_output
 from mcugen.support.options import Group, Options, as_given, assignments, option, repeated, takes, text
-from mcugen.training.fleet.end_of_line import Unit, calibrate_units
+from mcugen.training.fleet.end_of_line import Unit, calibrate_units, unit_names
 from mcugen.training.options import keep_option
 
 
@@ -26,7 +24,7 @@ class CalibrateOptions(Options):
         text, "N", "The unit's serial number. It also picks one unit from a tray.", Group.COMMON
     )
     address: int | None = option(
-        record_files.read_address,
+        record_files.read_aligned_address,
         "A",
         "Where a .hex file puts the record, as in 0x0800FC00. [default: 0]",
         Group.COMMON,
@@ -41,6 +39,9 @@ class CalibrateOptions(Options):
         as_given, "FILE", "Check the fit on these separate readings too.", Group.COMMON, repeatable=True
     )
     keep: tuple[str, ...] = keep_option()
+    set: tuple[str, ...] = repeated(
+        verdict_log.read_columns, "COL=VALUE", "Add a column to the verdicts, as in station=3.", Group.COMMON
+    )
 
 
 OPTIONS = (CalibrateOptions, ReadOptions)
@@ -54,7 +55,7 @@ class Calibrated:
     units: list[Unit]
     notes: tuple[str, ...] = ()  # how the data was read
     written: list[Path] = field(default_factory=list)
-    set_aside: list[Path] = field(default_factory=list)  # earlier records, where a failed unit's would go
+    set_aside: list[Path] = field(default_factory=list)  # earlier records, now out of the way
 
     @property
     def passed(self) -> bool:
@@ -84,75 +85,38 @@ def calibrate(
 
     The options are those of `mcugen calibrate`. A unit that fails is in the result; bad input is an error.
     """
-    loaded, asked, reading = as_model(model), CalibrateOptions.read(options), ReadOptions.read(options)
+    # First of all, so that whatever goes wrong, a script finds no earlier record to flash.
+    inputs = (model, data, options.get("test"), options.get("join"))
+    station = (
+        None if path is None else Station(Path(path), [p for each in inputs for p in files.paths_in(each)])
+    )
+    if station:
+        station.clear(options.get("serial"))
+    loaded, reading = as_model(model), ReadOptions.read(options)
     fleet, _ = fleet_of(loaded)
+    wanted = [*loaded.input_names, *loaded.output_names]
+    table = read_table(data, reading, wanted, [fleet.unit])
+    if station and options.get("serial") is None:
+        station.withdraw(unit_names(loaded, [table], None))
+
+    asked = CalibrateOptions.read(options)
     max_error = [
         float(each) if each else None
         for each in per_output("--max-error", asked.max_error, loaded.output_names)
     ]
-    wanted = [*loaded.input_names, *loaded.output_names]
-    table = read_table(data, reading, wanted, [fleet.unit])
-    test = (
-        None
-        if asked.test is None
-        else read_table(asked.test, replace(reading, table=None), wanted, [fleet.unit])
-    )
+    test = None
+    if asked.test is not None:
+        test = read_table(asked.test, replace(reading, table=None), wanted, [fleet.unit])
     if len(files.paths_in(data)) > 1 and not (unit_column(loaded, table) or asked.serial):
         raise McugenError(
             f"The files have no column {fleet.unit}. If each is a unit, add --file-as {fleet.unit}; "
             "if all are of one unit, give its --serial."
         )
-    units = calibrate_units(loaded, table, test, asked.serial, max_error, asked.keep)
-    result = Calibrated(loaded, units, table.notes)
-    if path is not None:
-        sources = [source for each in (model, data, reading.join) for source in files.paths_in(each)]
-        _write(result, Path(path), asked, sources)
+    names = unit_names(loaded, [table] if test is None else [table, test], asked.serial)
+    result = Calibrated(
+        loaded, calibrate_units(loaded, table, test, names, max_error, asked.keep), table.notes
+    )
+    if station:
+        result.written = station.deliver(loaded, result.units, asked.address, asked.set)
+        result.set_aside = station.set_aside
     return result
-
-
-def _write(
-    result: Calibrated, path: Path, asked: CalibrateOptions, sources: Sequence[files.PathLike]
-) -> None:
-    destinations, verdicts = _destinations(result.units, path, asked.address)
-    files.keep_apart([*sources, *files.paths_in(asked.test)], [*destinations, verdicts])
-    contents: dict[Path, str | bytes] = {}
-    for unit, destination in zip(result.units, destinations, strict=True):
-        record_files.require_replaceable(destination)
-        if unit.record:
-            contents[destination] = record_files.content(unit.record, destination, asked.address)
-    if verdicts:
-        if verdicts.is_file() and not end_of_line.is_verdicts(files.read(verdicts, 100)):
-            raise McugenError(f"{verdicts} exists, and is no table of verdicts. Move it, or change -o.")
-        contents[verdicts] = end_of_line.as_csv(result.model, result.units, destinations)
-    files.write_all(contents)
-    result.written = list(contents)
-    # A script that misses the exit status must not find the last unit's record to flash.
-    for destination in destinations:
-        if destination not in contents and destination.is_file():
-            result.set_aside.append(destination.replace(destination.with_name(f"{destination.name}.old")))
-
-
-def _destinations(units: Sequence[Unit], path: Path, address: int | None) -> tuple[list[Path], Path | None]:
-    """Where each unit's record goes, and for a tray or a folder, the verdicts."""
-    folder = path.is_dir() or not path.suffix
-    suffix = path.suffix if not folder else record_files.BINARY if address is None else record_files.HEX
-    if not record_files.is_hex(Path(f"record{suffix}")):
-        if suffix.lower() != record_files.BINARY:
-            raise McugenError(f"-o takes FILE.bin, FILE.hex or a folder, not {path}.")
-        if address is not None:
-            raise McugenError("A .bin file has no addresses. For --address, write a .hex file.")
-    if len(units) == 1 and not folder:
-        return [path], None
-    stems = [re.sub(r"[^A-Za-z0-9_]+", "-", unit.name).strip("-")[:100] or str(unit.serial) for unit in units]
-    for what, keys in (
-        ("file", [stem.lower() for stem in stems]),
-        ("serial number", [u.serial for u in units]),
-    ):
-        first: dict[object, str] = {}
-        for key, unit in zip(keys, units, strict=True):
-            if first.setdefault(key, unit.name) != unit.name:
-                raise McugenError(f"The units {first[key]} and {unit.name} would share a {what}. Rename one.")
-    if folder:
-        return [path / f"{stem}{suffix}" for stem in stems], path / "verdicts.csv"
-    destinations = [path.with_name(f"{path.stem}_{stem}{suffix}") for stem in stems]
-    return destinations, path.with_name(f"{path.stem}_verdicts.csv")

@@ -1,9 +1,10 @@
 """`inspect`: what a record holds, and whether the firmware would load it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from mcugen import limits
 from mcugen.api import record_files
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
@@ -13,6 +14,8 @@ from mcugen.model.calibration import (
     Decoded,
     Layout,
     Status,
+    crc_of,
+    heads_in,
     read_trim_limits,
     unit_model,
 )
@@ -25,7 +28,7 @@ class InspectOptions(Options):
     address: int | None = option(
         record_files.read_address,
         "A",
-        "Where the record is, in a dump of a whole EEPROM or flash.",
+        "Read the record at this address alone. [default: search the whole file]",
         Group.COMMON,
     )
     trim_limits: str = option(
@@ -43,6 +46,8 @@ class Inspection:
     kind: str  # "factory" or "trim"
     layout: Layout
     decoded: Decoded
+    address: int = 0
+    others: tuple["Inspection", ...] = ()  # the further records in a dump
 
     @property
     def status(self) -> str:
@@ -50,7 +55,14 @@ class Inspection:
         return self.decoded.status.name.lower()
 
     def __bool__(self) -> bool:
-        return self.decoded.status == Status.OK
+        return self.decoded.status == Status.OK and all(self.others)
+
+    @property
+    def over_nominal(self) -> bool:
+        """Whether it is a trim that was set on the model's own coefficients."""
+        return self.kind == "trim" and self.decoded.serial == (
+            self.of.fleet.nominal_crc if self.of.fleet else 0
+        )
 
     def __repr__(self) -> str:
         return f"<Inspection of a {self.kind} record: {self.status}>"
@@ -76,16 +88,55 @@ class Inspection:
 def inspect(model: Model | files.PathLike, record: bytes | files.PathLike, **options: Any) -> Inspection:
     """Decode a factory record or a trim: its bytes, or a file of raw bytes or Intel HEX.
 
-    The options are those of `mcugen inspect`. The result is true if the firmware would load the record.
+    The options are those of `mcugen inspect`. In a dump, the result is the factory record if there is one,
+    and `.others` has the rest. It is true if the firmware would load them all.
     """
     loaded, asked = as_model(model), InspectOptions.read(options)
     if loaded.classes:
         raise McugenError("A classifier has no calibration records.")
-    if isinstance(record, bytes | bytearray):
-        data = bytes(record[asked.address or 0 :])
-    else:
-        data = record_files.read(Path(record), asked.address)
+    runs = (
+        [(0, bytes(record))] if isinstance(record, bytes | bytearray) else record_files.segments(Path(record))
+    )
     calibration = Calibration.of(loaded, asked.trim_limits)
-    if calibration.factory and not calibration.trim.is_layout_of(data):
-        return Inspection(loaded, "factory", calibration.factory, calibration.factory.decode(data))
-    return Inspection(loaded, "trim", calibration.trim, calibration.trim.decode(data))
+
+    def at(start: int, data: bytes, offset: int) -> Inspection:
+        content = data[offset : offset + limits.RECORD_BYTES]
+        kind, layout = "trim", calibration.trim
+        if calibration.factory and not layout.is_layout_of(content):
+            kind, layout = "factory", calibration.factory
+        return Inspection(loaded, kind, layout, layout.decode(content), start + offset)
+
+    if asked.address is not None:
+        for start, data in runs:
+            if start <= asked.address < start + len(data):
+                return at(start, data, asked.address - start)
+        hint = " In raw bytes, --address counts from the first." if runs[0][0] == 0 else ""
+        raise McugenError(f"The dump has no byte at {asked.address:#x}.{hint}")
+    found = [at(start, data, offset) for start, data in runs for offset in heads_in(data)]
+    if whole := sorted((each for each in found if each.decoded.counts), key=lambda each: each.kind):
+        first, *others = _paired(whole)
+        return replace(first, others=tuple(others))
+    # Firmware holds a layout's hash and its complement too, so a bare head counts only for want of better.
+    found.sort(key=lambda each: each.decoded.status)
+    return found[0] if found else _without_a_record(at(*runs[0], 0), runs)
+
+
+def _paired(records: list[Inspection]) -> list[Inspection]:
+    """Beside factory records, a trim loads only if it was set on one of them."""
+    owners = {
+        crc_of(each.layout.encode(each.decoded.serial, each.decoded.counts))
+        for each in records
+        if each.kind == "factory"
+    }
+    return [
+        replace(each, decoded=replace(each.decoded, status=Status.OTHER_LAYOUT))
+        if each.kind == "trim" and owners and each.decoded.serial not in owners
+        else each
+        for each in records
+    ]
+
+
+def _without_a_record(first: Inspection, runs: list[tuple[int, bytes]]) -> Inspection:
+    """A dump is blank only if all of it is."""
+    blank = not any(data.strip(b"\xff") and data.strip(b"\0") for _, data in runs)
+    return replace(first, decoded=Decoded(Status.BLANK if blank else Status.DAMAGED))

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcugen import limits
 from mcugen.errors import McugenError
-from mcugen.model.calibration import starts_a_record
+from mcugen.model.calibration import FLASH_WORD, starts_a_record
 from mcugen.support import files
 
 HEX, BINARY = ".hex", ".bin"
@@ -21,6 +21,15 @@ def read_address(flag: str, value: Any) -> int:
     except ValueError:
         pass
     raise McugenError(f"{flag} takes a 32-bit address, such as 0 or 0x0800FC00, not {value!r}.")
+
+
+def read_aligned_address(flag: str, value: Any) -> int:
+    if (address := read_address(flag, value)) % FLASH_WORD:
+        raise McugenError(
+            f"{flag} {value} is no multiple of {FLASH_WORD}, and flash is programmed in words of up to "
+            f"{FLASH_WORD} bytes. The next that is: {address + -address % FLASH_WORD:#x}."
+        )
+    return address
 
 
 def is_hex(path: Path) -> bool:
@@ -38,38 +47,35 @@ def content(record: bytes, path: Path, address: int | None) -> str | bytes:
     return text.getvalue()
 
 
-def read(path: Path, address: int | None = None) -> bytes:
-    """The bytes from `address` on, or from the file's first, up to a gap or as far as any record goes."""
+def segments(path: Path) -> list[tuple[int, bytes]]:
+    """Each unbroken run of bytes in a file, with its address. Raw bytes are one run, from 0."""
     data = files.read(path, limits.DUMP_BYTES)
     limits.check(len(data), limits.DUMP_BYTES, f"bytes in {path}")
     if not is_hex(path):
-        return _from(data, address, str(path))
+        return [(0, data)]
     from intelhex import IntelHex, IntelHexError
 
     try:
         image = IntelHex(io.StringIO(data.decode("ascii"), newline=None))
     except (IntelHexError, UnicodeDecodeError) as error:
         raise McugenError(f"{path} is not Intel HEX, or is damaged: {error}.") from error
-    start = image.minaddr() if address is None else address
-    for first, end in image.segments():
-        if first <= start < end:
-            return bytes(image.gets(start, min(end - start, limits.RECORD_BYTES)))
-    raise McugenError(f"{path} holds no bytes" + ("." if address is None else f" at {address:#x}."))
+    if not (found := image.segments()):
+        raise McugenError(f"{path} holds no bytes.")
+    return [(first, bytes(image.gets(first, end - first))) for first, end in found]
 
 
-def _from(data: bytes, offset: int | None, name: str) -> bytes:
-    if offset and offset >= len(data):
-        raise McugenError(f"{name} has {len(data):,} bytes. In raw bytes, --address counts from the first.")
-    return data[offset or 0 :][: limits.RECORD_BYTES]
+def record_in(path: Path) -> bytes | None:
+    """The record that a file holds, of any layout. None where it is missing, or holds anything else."""
+    if not (path.is_file() and path.stat().st_size <= 4 * limits.RECORD_BYTES):
+        return None
+    try:
+        (_, data), *others = segments(path)
+    except McugenError:
+        return None
+    return data if starts_a_record(data) and not others else None
 
 
 def require_replaceable(path: Path) -> None:
     """Refuse to write a record over firmware, or over anything else that is not one."""
-    if not (path.is_file() and path.stat().st_size):
-        return
-    try:
-        replaceable = path.stat().st_size <= 4 * limits.RECORD_BYTES and starts_a_record(read(path))
-    except McugenError:
-        replaceable = False
-    if not replaceable:
+    if path.is_file() and path.stat().st_size and not record_in(path):
         raise McugenError(f"{path} exists, and is not a calibration record. Move it, or choose another name.")

@@ -52,9 +52,9 @@ def train_and_save(
     """The run, and the files written: the model at `path`, and the pictures that were asked for."""
     job = TrainingJob.read(data, target, options)
     files.keep_apart(job.sources, [path, job.pictures.plot, job.pictures.report])
-    if job.options.input and not job.options.formula:
+    if job.options.input and not (job.options.formula or job.options.unit):
         raise McugenError(
-            "In train, --input gives the ranges of a --formula. A header's ranges go to export."
+            "In train, --input gives the ranges of a --formula or a fleet. A header's ranges go to export."
         )
     files.keep_kind(path, ".json")
     model_at(path)  # refused before the fit, which can be long

@@ -24,7 +24,7 @@ from mcugen.model.model import Model
 from mcugen.support.arrays import Floats, Integers
 
 _HEAD = struct.Struct("<III")  # the layout's hash, its complement, and the serial number
-_WORD = 8  # bytes: the widest that flash is programmed in
+FLASH_WORD = 8  # bytes: the widest that flash is programmed in
 TRIM_BITS = 24  # a trim's resolution, as a share of the output's span and of a gain of one
 TRIMS = ("zero", "pivot", "gain")
 TRIM_LIMITS = "50%:20%"  # of the zero, as a share of the output's span, and of the span itself
@@ -74,7 +74,7 @@ class Layout:
 
     @property
     def size(self) -> int:
-        return math.ceil((_HEAD.size + 4 * len(self.parameters) + 4) / _WORD) * _WORD
+        return math.ceil((_HEAD.size + 4 * len(self.parameters) + 4) / FLASH_WORD) * FLASH_WORD
 
     @property
     def nominal(self) -> list[int]:
@@ -118,6 +118,18 @@ def starts_a_record(data: bytes) -> bool:
     return bool(found & 0x80000001 == 1 and found ^ complement == 0xFFFFFFFF)
 
 
+def heads_in(dump: bytes) -> list[int]:
+    """The offsets at which a record of any layout may start."""
+    data = np.frombuffer(dump, np.uint8)
+    opposed = (data[:-4] ^ data[4:]) == 0xFF
+    paired = opposed[:-3] & opposed[1:-2] & opposed[2:-1] & opposed[3:]
+    return [at for at in np.flatnonzero(paired).tolist() if starts_a_record(dump[at : at + _HEAD.size])]
+
+
+def serial_in(record: bytes) -> int:
+    return int(_HEAD.unpack_from(record)[2])
+
+
 def crc_of(record: bytes) -> int:
     """The CRC that a record ends in."""
     return int.from_bytes(record[-4:], "little")
@@ -141,6 +153,12 @@ def factory_layout(model: Model) -> Layout:
     )
     steps = [own.steps for own in fleet.outputs]
     return Layout(_hash("factory", *_meaning(model), body.mean, body.std, steps), parameters)
+
+
+def nominal_crc(model: Model) -> int:
+    """That of the record which the nominal unit would have."""
+    layout = factory_layout(model)
+    return crc_of(layout.encode(0, layout.nominal))
 
 
 def _meaning(model: Model) -> list[object]:

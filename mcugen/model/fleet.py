@@ -8,8 +8,10 @@ import math
 import numpy as np
 
 from mcugen import limits
+from mcugen.model import formula
 from mcugen.model.layers import Layers
 from mcugen.model.records import Record, require
+from mcugen.support.arrays import Floats
 
 Matrix = tuple[tuple[float, ...], ...]
 MOST_COUNT = 2**31 - 1
@@ -25,6 +27,14 @@ class Coefficients(Record, frozen=True, kw_only=True):
     covariance: Matrix  # of theta, from unit to unit
     noise: float  # the standard deviation of a reading about its own unit's fit
     max_error: float | None = None  # the largest residual of a good unit, where the pilot could tell
+    freedom: int | None = None  # the degrees of freedom of the noise
+
+
+class Region(Record, frozen=True, kw_only=True):
+    """Where the pilot run was calibrated."""
+
+    points: Matrix  # rows that span it: the inputs, and then the targets
+    sensing: tuple[int, ...]  # the inputs that differ from unit to unit at one such point
 
 
 class Fleet(Record, frozen=True, kw_only=True):
@@ -32,7 +42,10 @@ class Fleet(Record, frozen=True, kw_only=True):
     units: int  # how many the spread was measured on
     moments: Matrix  # the mean over the pilot's rows of each product of two terms: where units are used
     outputs: tuple[Coefficients, ...]
-    earlier_units: int | None = None  # the fewest of any pilot run that it was trained over
+    earlier_units: int | None = None  # in format 2: the fewest of any pilot run that it was trained over
+    region: Region | None = None
+    ranges: tuple[tuple[float, float], ...] = ()  # of each input: every header takes these readings
+    nominal_crc: int = 0  # ties a trim to the nominal unit that it was set on
 
     @property
     def fewest_units(self) -> int:
@@ -60,7 +73,22 @@ class Fleet(Record, frozen=True, kw_only=True):
                     -MOST_COUNT <= low <= value / step <= high <= MOST_COUNT,
                     "a coefficient's limits do not hold its nominal value in 32 bits",
                 )
+        require(0 <= self.nominal_crc < 2**32, "its nominal_crc is not of 32 bits")
+        inputs = len({name for tree in body.formulas for name in formula.columns(tree)})
+        if self.ranges:
+            ordered = all(low < high for low, high in self.ranges)
+            require(len(self.ranges) == inputs and ordered, "its fleet's ranges do not match the inputs")
+        if region := self.region:
+            fits = {*map(len, region.points)} == {inputs + len(theta)} and {*region.sensing} <= {
+                *range(inputs)
+            }
+            require(fits, "its fleet's region does not match the inputs and outputs")
 
 
 def check_size(coefficients: int) -> None:
     limits.check(coefficients, limits.UNIT_COEFFICIENTS, "coefficients for each unit")
+
+
+def rounded(values: Floats) -> Matrix:
+    """Without the last digits, which differ from one host's linear algebra to another's."""
+    return tuple(tuple(float(f"{value:.12g}") for value in row) for row in np.atleast_2d(values).tolist())

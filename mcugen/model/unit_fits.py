@@ -69,8 +69,7 @@ class Fits:
 
     theta: Floats  # a row for each unit
     determined: Flags
-    variance: Floats  # of each unit's each coefficient
-    uncertainty: Floats  # the standard deviation of each unit's answers, over the rows of the pilot run
+    covariance: Floats  # of each unit's coefficients
     residual: Floats  # for each row
     freedom: Floats  # 1 - the row's leverage, or NaN where the unit's other rows say nothing of it
 
@@ -110,9 +109,8 @@ def fit_units(
     count, width = len(units.names), design.shape[1]
     used = moments.diagonal() > 0
     sizes = np.sqrt(moments.diagonal()[used])
-    cosines = moments[np.ix_(used, used)] / sizes / sizes[:, None]
-    theta, variance = np.tile(nominal, (count, 1)), np.zeros((count, width))
-    determined, uncertainty = np.zeros(count, dtype=np.bool_), np.zeros(count)
+    theta, covariance = np.tile(nominal, (count, 1)), np.zeros((count, width, width))
+    determined = np.zeros(count, dtype=np.bool_)
     residual, freedom = y - design @ nominal, np.ones(len(y))
     for batch, rows in units.batches(width):
         pull = np.broadcast_to(prior, (len(batch), *prior.shape))
@@ -123,14 +121,11 @@ def fit_units(
         whitener = vt.mT / np.where(kept, singular, np.inf)[:, None]  # W W' inverts X'X
         projected = u.mT @ residual[rows][:, :, None]
         theta[np.ix_(batch, used)] += (whitener @ projected)[:, :, 0] / sizes
-        variance[np.ix_(batch, used)] = (whitener**2).sum(axis=2) / sizes**2
+        covariance[np.ix_(batch, used, used)] = whitener @ whitener.mT / sizes / sizes[:, None]
         determined[batch] = kept.sum(axis=1) == used.sum()
-        uncertainty[batch] = np.sqrt(abs((whitener * (cosines @ whitener)).sum(axis=(1, 2))))
         residual[rows] -= (u @ projected)[:, :, 0]
         freedom[rows] -= (u**2).sum(axis=2)
-    return Fits(
-        theta, determined, variance, uncertainty, residual, np.where(freedom > _ALONE, freedom, np.nan)
-    )
+    return Fits(theta, determined, covariance, residual, np.where(freedom > _ALONE, freedom, np.nan))
 
 
 def design_of(model: Model, x: Floats) -> Floats:
@@ -171,6 +166,19 @@ def counts_of(model: Model, fits: list[Fits]) -> Integers:
     steps = np.concatenate([own.steps for own in fleet_of(model)[0].outputs])
     counts = np.rint(np.hstack([fit.theta for fit in fits]) / steps)
     return np.asarray(np.clip(counts, -(2**62), 2**62), dtype=np.int64)
+
+
+def sound_units(model: Model, fits: list[Fits], units: Units) -> Flags:
+    """Those whose fit the line accepts by default: determined, within the limits, and with no gross residual.
+
+    A fleet's errors, in its model file and in `verify`, are of these units alone.
+    """
+    outputs, counts = fleet_of(model)[0].outputs, counts_of(model, fits)
+    low, high = np.hstack([(own.low, own.high) for own in outputs])
+    sound: Flags = ((low <= counts) & (counts <= high)).all(axis=1)
+    for own, fit in zip(outputs, fits, strict=True):
+        sound &= fit.determined & (units.largest(fit.standardised) <= (own.max_error or np.inf))
+    return sound
 
 
 def unit_scores(model: Model, design: Floats, counts: Integers) -> Floats:

@@ -4,21 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcugen.data.cells import csv_line
 from mcugen.model import Model
-from mcugen.model.calibration import Decoded, Layout, Status
+from mcugen.model.calibration import Decoded, Layout, Status, crc_of
 from mcugen.support.terminal import aligned
 
 if TYPE_CHECKING:
     from mcugen.training.fleet.end_of_line import Unit
 
-_COLUMNS = ("unit", "serial", "verdict", "record", "points")
 _MOST_FAILURES = 20
 _MEANINGS = {
     Status.OK: "The firmware would load it.",
     Status.BLANK: "The memory is erased, or was never written.",
     Status.DAMAGED: "It is cut short, its CRC is wrong, or it is no record at all.",
-    Status.OTHER_LAYOUT: "It is a record, but for another model.",
+    Status.OTHER_LAYOUT: "It is a record, but for another model, or a trim of other coefficients.",
     Status.OUT_OF_LIMITS: "It is whole and for this model, but the firmware would refuse it.",
 }
 
@@ -55,20 +53,21 @@ def _errors(model: Model, units: Sequence["Unit"]) -> str:
     return "; ".join(said)
 
 
-def as_csv(model: Model, units: Sequence["Unit"], destinations: Sequence[Path]) -> bytes:
-    names = model.output_names
-    errors = [*(f"worst {name}" for name in names), "test points", *(f"test worst {name}" for name in names)]
-    lines = [csv_line([*_COLUMNS, *errors, "reason"])]
-    for unit, destination in zip(units, destinations, strict=True):
-        worst, tested = ([f"{value:.6g}" for value in each] for each in (unit.worst, unit.test_worst))
-        verdict = ["pass", destination.name] if unit.passed else ["fail", ""]
-        cells = [unit.name, unit.serial, *verdict, unit.points, *worst, unit.test_points]
-        lines.append(csv_line(map(str, [*cells, *(tested or [""] * len(names)), " ".join(unit.failures)])))
-    return b"".join(lines)
-
-
-def is_verdicts(start: bytes) -> bool:
-    return not start or start.startswith(",".join(_COLUMNS).encode())
+def as_row(model: Model, unit: "Unit", destination: Path) -> dict[str, object]:
+    """A line of the table of verdicts."""
+    row: dict[str, object] = {
+        "unit": unit.name,
+        "serial": unit.serial,
+        "verdict": "pass" if unit.passed else "fail",
+        "record": destination.name if unit.passed else "",
+        "points": unit.points,
+    }
+    row |= {f"worst {name}": f"{unit.worst[k]:.6g}" for k, name in enumerate(model.output_names)}
+    row["test points"] = unit.test_points
+    for k, name in enumerate(model.output_names):
+        row[f"test worst {name}"] = f"{unit.test_worst[k]:.6g}" if unit.test_worst else ""
+    crc = f"{crc_of(unit.record):08x}" if unit.record else ""
+    return row | {"reason": " ".join(unit.failures), "model": model.fingerprint, "crc": crc}
 
 
 def as_json(unit: "Unit") -> dict[str, Any]:
@@ -76,15 +75,16 @@ def as_json(unit: "Unit") -> dict[str, Any]:
     return {"unit": unit.name, "passed": unit.passed, **figures, "record": unit.record and unit.record.hex()}
 
 
-def record(kind: str, layout: Layout, decoded: Decoded) -> str:
-    """What inspect prints."""
+def record(kind: str, layout: Layout, decoded: Decoded, address: int, over_nominal: bool) -> str:
+    """What inspect prints of one record."""
     lines = [f"CAL_{decoded.status.name}: {_MEANINGS[decoded.status]}"]
     if decoded.counts:
         owner = f"serial number {decoded.serial}"
         if kind == "trim":
             owner = f"it loads only over the factory record whose CRC is {decoded.serial:08x}"
-            owner = owner if decoded.serial else "for the nominal coefficients"
-        lines.append(f"A {kind} record of {layout.size} bytes, with the layout {layout.hash:08x}; {owner}.")
+            owner = "for the nominal coefficients" if over_nominal else owner
+        place = f"{layout.size} bytes at {address:#x}"
+        lines.append(f"A {kind} record of {place}, with the layout {layout.hash:08x}; {owner}.")
         rows = [
             [
                 each.name,

@@ -42,17 +42,18 @@ def _figures(pilot: Pilot, k: int) -> Floats:
 
 
 def tables(training: Training, most: int) -> dict[str, TextTable]:
-    """For each output: all units together, and then so many of them, the odd and the worst first."""
+    """For each output: the sound units together, and then so many of them, the odd and the worst first."""
     pilot, found = training.pilot, {}
     if not (pilot and training.model.fleet):
         return {}
     names, sizes = pilot.units.names, pilot.units.sizes
+    scored = f"all {len(names):,}" if pilot.sound.all() else f"{pilot.sound.sum():,} of {len(names):,}"
     for k, output in enumerate(training.model.output_names):
         figures = _figures(pilot, k)
-        overall = figures.max(axis=0)
-        overall[::2] = np.sqrt(sizes @ figures[:, ::2] ** 2 / sizes.sum())
+        overall = figures[pilot.sound].max(axis=0)
+        overall[::2] = np.sqrt(np.average(figures[:, ::2] ** 2, axis=0, weights=sizes * pilot.sound))
         order = np.lexsort((-figures[:, 1], ~np.isin(names, list(pilot.odd))))[:most]
-        rows = [(f"all {len(names):,}", overall), *((names[unit], figures[unit]) for unit in order)]
+        rows = [(scored, overall), *((names[unit], figures[unit]) for unit in order)]
         title = f"Errors of {output} by unit" + (f", with the worst {most}" if len(names) > most else "")
         found[title] = [
             [training.model.fleet.unit, "its own fit: RMSE", *list(_FIGURES.values())[1:]],
@@ -73,9 +74,12 @@ def as_json(training: Training) -> dict[str, Any]:
             "unit": name,
             "rows": size,
             "stands_out": pilot.odd.get(name),
+            "left_out": not sound,
             **dict(zip(_FIGURES, own, strict=True)),
         }
-        for name, size, own in zip(pilot.units.names, pilot.units.sizes.tolist(), figures, strict=True)
+        for name, size, own, sound in zip(
+            pilot.units.names, pilot.units.sizes.tolist(), figures, pilot.sound, strict=True
+        )
     ]
     record = {"layout": f"{layout.hash:08x}", "record_bytes": layout.size}
     return {"fleet": {"unit": model.fleet.unit, **record, "units": units}}

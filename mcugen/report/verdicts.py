@@ -8,6 +8,7 @@ from mcugen.model.metrics import HeldOutError, cross_validated, on_test_rows
 from mcugen.model.score import Score
 from mcugen.spec.contract import Contract, kind_of, summary
 from mcugen.support.templating import render
+from mcugen.support.terminal import listing
 from mcugen.verification.result import Cost, Verification
 
 
@@ -112,6 +113,10 @@ def verdict(result: Verification) -> str:
         for run in result.runs
         if run.too_large
     ]
+    if result.left_out:
+        lines.append(
+            f"  The errors leave out the units that `calibrate` would fail: {listing(result.left_out)}."
+        )
     lines += [f"  It did NOT run on the {name}: {reason}." for name, reason in result.not_run.items()]
     lines += [
         f"  {part.name} was taken for {part.core}."
@@ -129,6 +134,7 @@ def as_json(result: Verification) -> dict[str, Any]:
         "on_data": result.scores,
         "worst_on_data": result.on_data.worst_errors if result.on_data else [],
         "on_test": _score_json(result.on_test) if result.on_test else None,
+        "left_out": result.left_out,
         "checks": [{"name": check.name, "failure": check.failure} for check in result.checks],
         "runs": [asdict(run) for run in result.runs],
         "cores": {part.name: part.core for part in result.parts},

@@ -20,6 +20,7 @@ from mcugen.spec import ranges
 from mcugen.spec.budget import given_tolerances, own_error
 from mcugen.spec.design import FloatDesign
 from mcugen.spec.fields import class_span, float_fields
+from mcugen.spec.fleet_ranges import holding_the_fleet
 from mcugen.spec.options import ExportOptions, clamps, input_requests, output_requests
 from mcugen.support.arrays import Floats
 from mcugen.support.decimals import round_up
@@ -45,7 +46,7 @@ class Requirements(ABC):
         self.model, self.options = model, options
         self.classes = len(model.classes.labels) if model.classes else 0
         self.traits = traits(model)
-        self.input_requests = input_requests(options.input, model.input_names)
+        self.input_requests = holding_the_fleet(model, input_requests(options.input, model.input_names))
         self.given_tolerances = given_tolerances(model, options)
         self.output_requests = output_requests(options.output, model.output_names)
         self.clamps = clamps(options.clamp, model.output_names)

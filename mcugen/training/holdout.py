@@ -17,7 +17,7 @@ from mcugen.model.formula import Column
 from mcugen.model.metrics import with_test_scores
 from mcugen.model.score import Score, score
 from mcugen.model.unit_fits import design_of, unit_scores
-from mcugen.support.arrays import Flags, Floats
+from mcugen.support.arrays import Flags, Floats, Integers
 from mcugen.training.dataset import SEED, Dataset, Roles, Rows
 from mcugen.training.dataset.dataset import RowStream
 from mcugen.training.dataset.false_readings import require_readings
@@ -84,10 +84,13 @@ def scored(training: Training, table: Table) -> Training:
 
 def _scores(training: Training, dataset: Dataset) -> tuple[Score, Score]:
     """The model's, and that of guessing from the training rows."""
-    predict, classes, y = _predictor(training, dataset), len(dataset.labels), training.sample.y
+    sound, predict = _predictor(training, dataset)
+    classes, y = len(dataset.labels), training.sample.y
     guess = np.bincount(y[:, 0].astype(np.int64)).argmax() if classes else y.mean(axis=0)
     found, guessed = [], []
-    for rows in dataset.chunks("Scoring the test rows", training.model.body.work):
+    for chunk in dataset.chunks("Scoring the test rows", training.model.body.work):
+        if not len(rows := sound(chunk)):
+            continue
         answers = predict(rows)
         for row in rows.index[~(np.abs(answers) < 1e150).all(axis=1)][:1]:
             raise McugenError(
@@ -96,19 +99,28 @@ def _scores(training: Training, dataset: Dataset) -> tuple[Score, Score]:
             )
         found.append(score(rows.y, answers.argmax(axis=1)[:, None] + 0.0 if classes else answers, classes))
         guessed.append(score(rows.y, np.full_like(rows.y, guess), classes))
+    if not found:
+        raise McugenError("--test has rows only of units that are left out of the errors.")
     return reduce(add, found), reduce(add, guessed)
 
 
-def _predictor(training: Training, dataset: Dataset) -> Callable[[Rows], Floats]:
-    """In a fleet, a test row is answered by its own unit's fit."""
+def _predictor(
+    training: Training, dataset: Dataset
+) -> tuple[Callable[[Rows], Rows], Callable[[Rows], Floats]]:
+    """Which rows are scored, and their answers. In a fleet: those of sound units, each by its own fit."""
     model, pilot, table = training.model, training.pilot, dataset.table
     if not (pilot and model.fleet):
-        return lambda rows: model.scores(rows.x)
+        return lambda rows: rows, lambda rows: model.scores(rows.x)
     index = dataset.rows.index
     tested = read_units(table, unit_column(model, table) or table.find(model.fleet.unit), index)
     units = tested.indices_among(pilot.units)[tested.of_row]
-    return lambda rows: unit_scores(
-        model, design_of(model, rows.x), pilot.counts[units[np.searchsorted(index, rows.index)]]
+
+    def unit_of(rows: Rows) -> Integers:
+        return units[np.searchsorted(index, rows.index)]
+
+    return (
+        lambda rows: rows.take(pilot.sound[unit_of(rows)]),
+        lambda rows: unit_scores(model, design_of(model, rows.x), pilot.counts[unit_of(rows)]),
     )
 
 

@@ -153,7 +153,7 @@ class TrainOptions(Options):
         assignments, "NAME=EXPR", "The model itself, in place of DATA. It needs --input ranges.", Group.MODEL
     )
     input: tuple[str, ...] = repeated(
-        assignments, "NAME=MIN:MAX[:STEP]", "The range of an input of --formula.", Group.MODEL
+        assignments, "NAME=MIN:MAX[:STEP]", "The range of an input of --formula or of a fleet.", Group.MODEL
     )
 
     scaler: str = choice(SCALERS, "How features are scaled.", Group.SOLVER, "zscore")

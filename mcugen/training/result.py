@@ -13,7 +13,7 @@ from mcugen.model import FORMAT, Classes, Model, Output
 from mcugen.model.metrics import usual_gap
 from mcugen.model.score import Score, score
 from mcugen.model.unit_fits import Units
-from mcugen.support.arrays import Floats, Integers
+from mcugen.support.arrays import Flags, Floats, Integers
 from mcugen.support.terminal import listing
 from mcugen.training.dataset import Dataset, Rows
 from mcugen.training.dataset.classes import FEWEST_OF_A_CLASS, are_numbers, are_very_unequal
@@ -34,6 +34,7 @@ class Pilot:
     own: Floats  # the rows' residuals, a column for each output
     shared: Floats  # the same under one fit for all units
     odd: dict[str, str]  # the units that stand out, each with the reason
+    sound: Flags  # the units that the errors are of: those that would get a record
 
 
 @dataclass(frozen=True)

@@ -274,7 +274,7 @@ class _RecordBench(_Bench):
         self.record_judge, words, domain = judge, judge.words, judge.domain
         self.entries += words.entry_points()
         x = self.samples.mixed(_CHIP_ROWS)
-        self.own = with_records(self.model, tables) if tables else []
+        self.own, self.left_out = with_records(self.model, tables) if tables else ([], [])
         data = [
             words.loads(domain.taken(each.x), [(record, b"") for record in each.records]) for each in self.own
         ]
@@ -283,6 +283,10 @@ class _RecordBench(_Bench):
             self.rows["records_float"] = load_trials(words, self.rows["predict_float"])
         inside = x[domain.inside(x).all(axis=1)]
         self.rows["trims"] = trim_trials(words, inside, domain.real(inside))
+
+    def on_host(self, result: Verification, truths: list[Floats]) -> None:
+        result.left_out = self.left_out
+        super().on_host(result, truths)
 
     def _scores(self, truths: list[Floats]) -> list[Score]:
         if not self.model.fleet:

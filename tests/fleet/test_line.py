@@ -60,7 +60,7 @@ def test_seven_points_serve_on_the_pressure_fleet(datasets):
         (lambda t: t.assign(kpa=t.kpa + 3 * (t.index == 6)), (), "The suspect is unit.csv, line 8"),
         (lambda t: t.assign(kpa=t.kpa + 0.6 * (t.index == 6)), ("--max-error", 0.3), "line 8"),
         (lambda t: t.assign(bridge=t.bridge * 2), (), "past its limits"),
-        (lambda t: t[t.tadc == 2500], (), "tadc goes from 2500 to 2500"),
+        (lambda t: t[t.tadc == 2500], (), "do not cover tadc from 2500 to 3400"),
         (lambda t: t, ("--test", "test.csv", "--max-error", 1), "past --max-error 1: test.csv, line 4"),
     ],
 )
@@ -115,7 +115,7 @@ def test_a_tray_gets_a_record_for_each_good_unit_and_a_table_of_verdicts(scale, 
     tray.loc[7, "grams"] += 50
     tray.assign(serial=tray.serial.map({20: "../up", 21: "B", 22: "=1+1"})).to_csv("tray.csv", index=False)
     run("calibrate", "m.json", "tray.csv", "-o", "out", "--address", "0x0800FC00", status=1)
-    assert sorted(path.name for path in Path("out").iterdir()) == ["1-1.hex", "up.hex", "verdicts.csv"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["1-1.hex", "up.hex", "verdicts.csv"]
     rows = list(csv.DictReader(Path("out/verdicts.csv").read_text().splitlines()))
     assert [(row["unit"], row["verdict"]) for row in rows] == [
         ("../up", "pass"),
@@ -155,6 +155,8 @@ def test_calibrate_writes_over_nothing_but_a_record(scale, run, here):
         (("-o", "unit.csv"), "takes FILE.bin"),
         (("-o", "u.bin", "--address", 16), "has no addresses"),
         (("-o", "u.hex", "--address", "far"), "32-bit address"),
+        (("-o", "u.hex", "--address", "0x0800FC04"), "The next that is: 0x800fc08"),
+        (("-o", "u.hex", "--set", "crc=1"), "have a column 'crc' already"),
     ]:
         assert cause in run("calibrate", "m.json", "unit.csv", *options, status=2).stderr
     assert IntelHex("firmware.hex").tobinstr() == b"\1\2\3\4"

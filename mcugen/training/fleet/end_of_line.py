@@ -14,11 +14,14 @@ from mcugen.errors import McugenError
 from mcugen.model import Model
 from mcugen.model.calibration import factory_layout, fleet_of
 from mcugen.model.unit_fits import Units, counts_of, design_of, fit_to_fleet, fittable, steepness, unit_scores
+from mcugen.spec.fleet_ranges import fleet_ranges
 from mcugen.support.arrays import Flags, Floats, Integers
 from mcugen.support.terminal import quoted
 from mcugen.training.dataset.false_readings import codes_beyond
+from mcugen.training.fleet.coverage import coverage, uncovered
+from mcugen.training.fleet.region import region_of
 
-_UNCERTAIN = 5  # times the noise. As many well-spread points as coefficients leave about 1
+_UNCERTAIN = 10  # times the noise. As many well-spread points as coefficients leave 1 or 2
 _GROSS = 0.01  # of the output's span
 _MOST_SERIAL = 2**32 - 1
 
@@ -61,39 +64,51 @@ def serial_of(name: str) -> int:
     return int(digits[1]) if digits and int(digits[1]) <= _MOST_SERIAL else zlib.crc32(name.encode())
 
 
+def unit_names(model: Model, tables: Sequence[Table], serial: str | None) -> list[str]:
+    """The units that get a verdict: all that the tables name, or the one that `serial` picks."""
+    columns = [(table, unit_column(model, table)) for table in tables]
+    labels = (label for table, column in columns if column for label in table.identifiers(column))
+    names = [label for label in dict.fromkeys(labels) if label is not None]
+    if serial is None:
+        return names if names and columns[0][1] else [UNNAMED]
+    same_number = [name for name in names if serial_of(name) == serial_of(serial)]
+    if serial not in names and len(same_number) == 1:  # as 42 is of 0042
+        return same_number
+    if serial not in names and names and columns[0][1]:
+        raise McugenError(f"No row has {columns[0][1]} {serial}. Its first unit is {names[0]}.")
+    return [serial]
+
+
 def calibrate_units(
     model: Model,
     table: Table,
     test: Table | None,
-    serial: str | None,
+    names: list[str],
     max_error: list[float | None],
     keep: Sequence[str],
 ) -> list[Unit]:
-    """`serial` picks one of the units that a table names, or else names the table's only unit."""
-    points = _points(model, table, serial, keep)
-    if len(points.units.names) == 1:
-        serial = points.units.names[0] or None
-    elif test and not unit_column(model, test):
+    """A verdict for each of `names`. A table without the unit column holds the rows of the only one."""
+    if test and len(names) > 1 and not unit_column(model, test):
         raise McugenError(f"--test needs the column {fleet_of(model)[0].unit} too, to tell the units apart.")
-    line = _Line(model, points, _points(model, test, serial, keep) if test else None, max_error)
-    return [line.verdict(unit) for unit in range(len(points.units.names))]
+    points, tested = _points(model, table, names, keep), _points(model, test, names, keep) if test else None
+    line = _Line(model, points, tested, max_error)
+    return [line.verdict(unit) for unit in range(len(names))]
 
 
-def _points(model: Model, table: Table, serial: str | None, keep: Sequence[str]) -> _Points:
+def _points(model: Model, table: Table, names: list[str], keep: Sequence[str]) -> _Points:
     values, column = model_columns(model, table, targets=True), unit_column(model, table)
-    rows = np.arange(len(values))
-    units = read_units(table, column, rows[np.isfinite(values).any(axis=1)])
-    rows, of_row = rows[np.isfinite(values).any(axis=1)], units.of_row
-    kept, names = np.isfinite(values[rows]).all(axis=1), units.names
-    if serial is not None and column:
-        same_number = [name for name in names if serial_of(name) == serial_of(serial)]
-        if serial not in names and len(same_number) == 1:  # as 42 is of 0042
-            serial = same_number[0]
-        if serial not in names:
-            raise McugenError(f"No row has {column} {serial}. Its first unit is {names[0]}.")
-        kept, of_row = kept & (of_row == names.index(serial)), 0 * of_row
-    if not kept.any():
-        raise McugenError("The data has no row with all of the model's columns.")
+    rows = np.flatnonzero(np.isfinite(values).any(axis=1))
+    found = read_units(table, column, rows)
+    if names == [UNNAMED] and len(found.names) > 1:
+        raise McugenError(
+            f"--test has several units, and the data has no column {column} to say which it is."
+        )
+    positions = {name: position for position, name in enumerate(names)}
+    alone = column is None or names == [UNNAMED]
+    of_row = np.array([0 if alone else positions.get(name, -1) for name in found.names], np.int64)[
+        found.of_row
+    ]
+    kept = np.isfinite(values[rows]).all(axis=1) & (of_row >= 0)
     rows, of_row = rows[kept], of_row[kept]
     x, y = np.hsplit(values[rows], [len(model.inputs)])
     design, coded = design_of(model, x), codes_beyond(model, table, values[rows], keep)
@@ -103,7 +118,7 @@ def _points(model: Model, table: Table, serial: str | None, keep: Sequence[str])
         unit: _fault(model, table.where(int(rows[i])), values[rows[i]], coded[i])
         for unit, i in zip(spoilt.tolist(), np.flatnonzero(~sound)[first], strict=True)
     }
-    units = Units(names if serial is None else [serial], of_row[sound])
+    units = Units(names, of_row[sound])
     return _Points(table, rows[sound], x[sound], y[sound], design[sound], units, faults)
 
 
@@ -133,26 +148,23 @@ class _Line:
         self.errors = points.y - unit_scores(model, points.design, self.counts[points.units.of_row])
         self.standardised = abs(np.column_stack([fit.standardised for fit in self.fits]))
         self.own_rows = points.units.rows()
-        self.test_rows: dict[int, Integers] = {}
+        self.region, self.ranges = region_of(model), fleet_ranges(model)
+        self.coverage = coverage(model, self.region, self.fits)
         self.faults = points.faults
         if test:
-            alone = len(points.units.names) == len(test.units.names) == 1
-            places = np.zeros(1, dtype=np.int64) if alone else test.units.indices_among(points.units)
-            self.test_rows = dict(zip(places.tolist(), test.units.rows(), strict=True))
-            self.faults = {int(places[unit]): said for unit, said in test.faults.items()} | points.faults
-            self.test_errors = test.y - unit_scores(
-                model, test.design, self.counts[places[test.units.of_row]]
-            )
+            self.test_rows = test.units.rows()
+            self.faults = test.faults | points.faults
+            self.test_errors = test.y - unit_scores(model, test.design, self.counts[test.units.of_row])
 
     def verdict(self, unit: int) -> Unit:
         name, counts = self.points.units.names[unit], self.counts[unit].tolist()
-        rows, tested = self.own_rows[unit], self.test_rows.get(unit, np.empty(0, dtype=np.int64))
+        rows, tested = self.own_rows[unit], self.test_rows[unit] if self.test else np.empty(0, dtype=np.int64)
         unfit = [self.faults[unit]] if unit in self.faults else list(self.undetermined(unit, rows))
-        failures = unfit or [
-            *self.residuals(rows),
-            *self.beyond_limits(counts, rows),
-            *self.test_misses(tested),
-        ]
+        # A wrong point or a wrong unit is the cause of much else, so it is said alone.
+        failures = unfit or [*self.residuals(rows), *self.beyond_limits(counts, rows)]
+        failures = failures or [*self.uncertain(unit, rows), *self.out_of_range(unit, rows, tested)]
+        if not unfit:
+            failures += self.test_misses(tested)
         serial = 0 if name == UNNAMED else serial_of(name)
         return Unit(
             name=name,
@@ -169,24 +181,49 @@ class _Line:
     def undetermined(self, unit: int, rows: Integers) -> Iterator[str]:
         if not len(rows):
             yield "None of its rows has every input and target."
-            return
-        for k, (name, fit, own) in enumerate(zip(self.forms, self.fits, self.fleet.outputs, strict=True)):
-            doubt, most = fit.uncertainty[unit] * own.noise, (self.max_error[k] or 0) / self.steepness[k]
-            if not fit.determined[unit] or doubt > max(_UNCERTAIN * own.noise, most / _UNCERTAIN):
-                by = f"uncertain by {doubt:.3g}" if fit.determined[unit] else "undetermined"
-                points = f"{len(rows)} points leave" if len(rows) > 1 else "one point leaves"
-                yield f"Its {points} {name} {by}. {self.gap(rows)}"
+        elif undetermined := [k for k, fit in enumerate(self.fits) if not fit.determined[unit]]:
+            yield self.leaves(rows, f"{self.forms[undetermined[0]]} undetermined", None)
+
+    def uncertain(self, unit: int, rows: Integers) -> Iterator[str]:
+        """Where the pilot could not measure the noise, the bound means nothing, and only the points count."""
+        for k, (own, most) in enumerate(zip(self.fleet.outputs, self.max_error, strict=True)):
+            name, bound, doubt = (
+                self.model.output_names[k],
+                self.coverage.bound[unit, k],
+                self.coverage.doubt[unit, k],
+            )
+            if most is not None and own.max_error is not None:
+                said = f"up to {bound:.3g} off, past --max-error {most:g}" if bound > most else None
+            else:
+                said = f"{doubt:.3g} times as uncertain as one reading" if doubt > _UNCERTAIN else None
+            if said:
+                yield self.leaves(rows, f"{name} {said}", self.coverage.worst_at[unit, k])
                 return
 
-    def gap(self, rows: Integers) -> str:
-        """The input whose range these points cover least."""
-        x = self.points.x[rows]
-        shares = np.ptp(x, axis=0) / [each.max - each.min or 1 for each in self.model.inputs]
-        column, readings = self.model.inputs[int(shares.argmin())], x[:, shares.argmin()]
-        return (
-            f"Measure more, and spread them: {column.name} goes from {readings.min():g} to "
-            f"{readings.max():g} here, and from {column.min:g} to {column.max:g} in the pilot run."
-        )
+    def leaves(self, rows: Integers, what: str, worst_at: Floats | None) -> str:
+        points = f"{len(rows):,} points leave" if len(rows) > 1 else "one point leaves"
+        own = np.hstack([self.points.x[rows], self.points.y[rows]])
+        return f"Its {points} {what}. {uncovered(self.model, self.region, own, worst_at)}"
+
+    def out_of_range(self, unit: int, rows: Integers, tested: Integers) -> Iterator[str]:
+        """At its own points, or anywhere else that the pilot was calibrated."""
+        measured = np.vstack([self.points.x[rows], *([self.test.x[tested]] if self.test else [])])
+        expected = np.array([self.coverage.lowest[unit], self.coverage.highest[unit]])
+        for verb, readings in (
+            ("reads", measured),
+            ("would read, where the pilot was calibrated,", expected),
+        ):
+            for name, column, (low, high) in zip(
+                self.model.input_names, readings.T, self.ranges, strict=True
+            ):
+                if not low <= column.min() <= column.max() <= high:
+                    reading = column.min() if column.min() < low else column.max()
+                    yield (
+                        f"Its {name} {verb} {reading:.7g}, outside "
+                        f"the header's range of {low:.10g} to {high:.10g}. If such units are good, train and "
+                        "export again with a wider --input."
+                    )
+                    return
 
     def residuals(self, rows: Integers) -> Iterator[str]:
         """A fit bends towards a wrong point, so the suspect need not have the largest residual."""
@@ -204,6 +241,8 @@ class _Line:
 
     def test_misses(self, rows: Integers) -> Iterator[str]:
         """Residuals say nothing of the error between the points, so the default stops only a gross one."""
+        if self.test and not len(rows):
+            yield "--test has no row of it with every input and target."
         for k, (own, output) in enumerate(zip(self.fleet.outputs, self.model.outputs, strict=True)):
             residual = (own.max_error or 0) * self.steepness[k]
             gross = max(2 * residual, 2 * (output.test_worst or 0), _GROSS * (output.max - output.min))

@@ -1,6 +1,7 @@
 """Training with --unit: the same terms fitted to each unit of a pilot run, and how the units differ."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -12,17 +13,20 @@ from mcugen.data.units import read_units
 from mcugen.errors import McugenError
 from mcugen.model import FORMAT, Input, Model
 from mcugen.model.basis import Basis
-from mcugen.model.calibration import fleet_of
-from mcugen.model.fleet import MOST_COUNT, Coefficients, Fleet, Matrix, check_size
+from mcugen.model.calibration import factory_layout, fleet_of, nominal_crc
+from mcugen.model.fleet import MOST_COUNT, Coefficients, Fleet, check_size, rounded
 from mcugen.model.layers import layer
 from mcugen.model.score import score
-from mcugen.model.unit_fits import Fits, Units, counts_of, fit_units, prior_rows
+from mcugen.model.unit_fits import Fits, Units, counts_of, fit_units, prior_rows, sound_units
+from mcugen.spec.fleet_ranges import fleet_ranges
+from mcugen.spec.options import input_requests
 from mcugen.support.arrays import Flags, Floats
 from mcugen.support.terminal import listing
-from mcugen.training.dataset import Dataset
+from mcugen.training.dataset import Dataset, Rows
 from mcugen.training.estimators.base import Fit
 from mcugen.training.estimators.linear import LeastSquares
-from mcugen.training.estimators.scaling import feature_values, layers_body, make_basis, statistics_of_all
+from mcugen.training.estimators.scaling import feature_statistics, feature_values, layers_body, make_basis
+from mcugen.training.fleet.region import accepted_ranges, measured_region
 from mcugen.training.result import Pilot, Training, describe_outputs
 
 _SIGMAS = 5  # from the nominal to a limit, where the pilot is large
@@ -65,18 +69,18 @@ def fit_pilot(dataset: Dataset, polynomial: LeastSquares, shipped: Model | None)
     options, terms, column = polynomial.options, polynomial.terms, dataset.roles.unit or ""
     check_size((1 + len(terms)) * len(dataset.roles.targets))
     limits.check(dataset.count * len(terms), limits.LEARNER_CELLS, "rows times terms for --unit")
-    basis = make_basis(
-        "zscore", statistics_of_all(polynomial.features, dataset), terms, not options.no_intercept
-    )
+    rows, units = _in_order(dataset.rows, read_units(dataset.table, column, dataset.rows.index))
+    statistics = feature_statistics(polynomial.features, [rows.x])
+    basis = make_basis("zscore", statistics, terms, not options.no_intercept)
     earlier: list[Coefficients | None] = [None] * len(dataset.roles.targets)
     if shipped:
         fleet, body = fleet_of(shipped)
         basis, earlier = Basis(body.mean, body.std, terms, basis.intercept), list(fleet.outputs)
 
-    rows, transform = dataset.rows, polynomial.transform
+    transform = polynomial.transform
     design, targets = basis.design(feature_values(polynomial.features, rows.x)), transform.forward(rows.y)
-    run = _PilotRun(design, read_units(dataset.table, column, rows.index), design.T @ design / len(design))
-    everyone = _PilotRun(design, read_units(dataset.table, None, rows.index), run.moments)
+    run = _PilotRun(design, units, design.T @ design / len(design))
+    everyone = _PilotRun(design, read_units(dataset.table, None, dataset.rows.index), run.moments)
     shared = [everyone.fit(y, np.zeros(design.shape[1])) for y in targets.T]
     plain = [run.fit(y, fit.theta[0]) for y, fit in zip(targets.T, shared, strict=True)]
     _require_determined(run, shared[0], plain[0], column)
@@ -96,32 +100,61 @@ def fit_pilot(dataset: Dataset, polynomial: LeastSquares, shipped: Model | None)
         return np.nan_to_num(transform.back(targets - np.column_stack(residuals)))
 
     fitted, held_out = answers([fit.residual for fit in fits]), answers([fit.left_out for fit in fits])
-    spared = np.isfinite(fits[0].freedom)
     body = layers_body(polynomial.features, options.scaler, basis, [layer(np.array(nominal))])
-    scores = score(rows.y, fitted), score(rows.y[spared], held_out[spared]) if spared.any() else None
+    whole = Fit(polynomial, rows, body)
     model = Model(
         format=FORMAT,
         kind="linear",
         rows=dataset.count,
         inputs=_covering(dataset.inputs, shipped.inputs if shipped else dataset.inputs),
         body=body,
-        outputs=describe_outputs(dataset, Fit(polynomial, rows, body), *scores),
+        outputs=describe_outputs(dataset, whole, score(rows.y, fitted), None),
         validation=_VALIDATION,
         fleet=Fleet(
-            unit=column,
-            units=int(good.sum()),
-            moments=_matrix(run.moments),
-            outputs=tuple(described),
-            earlier_units=fleet_of(shipped)[0].fewest_units if shipped else None,
+            unit=column, units=int(good.sum()), moments=rounded(run.moments), outputs=tuple(described)
         ),
     )
-    one_fit = answers([fit.residual for fit in shared])
-    pilot = Pilot(run.units, counts_of(model, fits), rows.y - fitted, rows.y - one_fit, odd)
+    sound = sound_units(model, fits, units)
+    scored = sound[units.of_row]
+    spared = scored & np.isfinite(fits[0].freedom)
+    scores = (
+        score(rows.y[scored], fitted[scored]),
+        score(rows.y[spared], held_out[spared]) if spared.any() else None,
+    )
+    model = msgspec.structs.replace(model, outputs=describe_outputs(dataset, whole, *scores))
+    region = measured_region(model, rows.x[scored], fitted[scored], Units(units.names, units.of_row[scored]))
+    model = _for_the_line(_with_fleet(model, region=region), options.input, shipped)
+
+    in_table = np.argsort(rows.index)
+    own_fit, one_fit = (rows.y - each for each in (fitted, answers([fit.residual for fit in shared])))
+    in_order = Units(units.names, units.of_row[in_table])
+    pilot = Pilot(in_order, counts_of(model, fits), own_fit[in_table], one_fit[in_table], odd, sound)
     # Pictures show the nominal unit, so each row is put as far from that as it is from its own fit.
-    residuals = pilot.own[np.searchsorted(rows.index, dataset.sample.index)]
+    residuals = pilot.own[np.searchsorted(dataset.rows.index, dataset.sample.index)]
     sample = replace(dataset.sample, y=model.scores(dataset.sample.x) + residuals)
-    findings = _findings(run, plain[0].determined, odd)
+    findings = _findings(run, plain[0].determined, odd, sound)
     return Training(with_units(model, dataset.table), options, sample, findings=findings, pilot=pilot)
+
+
+def _in_order(rows: Rows, units: Units) -> tuple[Rows, Units]:
+    """Sorted by unit and by value. Sums round by their order, and the layout's hash sees every bit."""
+    names = sorted(units.names, key=lambda name: (len(name), name))
+    of_row = units.indices_among(Units(names, units.of_row))[units.of_row]
+    order = np.lexsort((*rows.y.T, *rows.x.T, of_row))
+    return rows.take(order), Units(names, of_row[order])
+
+
+def _with_fleet(model: Model, **changes: object) -> Model:
+    return msgspec.structs.replace(model, fleet=msgspec.structs.replace(fleet_of(model)[0], **changes))
+
+
+def _for_the_line(model: Model, asked: Sequence[str], shipped: Model | None) -> Model:
+    """Adds the input ranges, and the nominal unit's CRC. A nominal that has not moved keeps its trims."""
+    requests = input_requests(asked, model.input_names)
+    ranges = accepted_ranges(model, requests, fleet_ranges(shipped) if shipped else ())
+    unmoved = shipped and factory_layout(shipped).nominal == factory_layout(model).nominal
+    crc = fleet_of(shipped)[0].nominal_crc if shipped and unmoved else nominal_crc(model)
+    return _with_fleet(model, ranges=ranges, nominal_crc=crc)
 
 
 def _covering(inputs: tuple[Input, ...], shipped: tuple[Input, ...]) -> tuple[Input, ...]:
@@ -151,7 +184,7 @@ def _require_determined(run: _PilotRun, shared: Fits, own: Fits, column: str) ->
         )
 
 
-def _coverage(freedom: float) -> float:
+def _sigmas(freedom: float) -> float:
     """How many standard deviations take in the next good one, where they are estimated from so few.
 
     By Student's t, that is 98.7% of them for a sample of 2, and 99.9% for one of 4.
@@ -216,10 +249,11 @@ def _describe(
     mean, covariance = theta.mean(axis=0), np.cov(theta, rowvar=False)
     effect = np.divide(width, run.sizes, out=np.zeros_like(mean), where=run.sizes > 0)
     # A few units can agree on one coefficient by chance, so each borrows from the one that varies most.
-    measured = np.sqrt(np.maximum(covariance.diagonal(), noise**2 * np.median(fit.variance[good], axis=0)))
+    of_one_fit = noise**2 * np.median(fit.covariance[good].diagonal(axis1=1, axis2=2), axis=0)
+    measured = np.sqrt(np.maximum(covariance.diagonal(), of_one_fit))
     borrowed = (measured * run.sizes).max() / width / (3 * (len(theta) - 1))
     spread = np.maximum(measured, max(borrowed, _NARROWEST / _SIGMAS) * effect)
-    reach = widen * _coverage(len(theta) - 1) * spread
+    reach = widen * _sigmas(len(theta) - 1) * spread
     reach = np.maximum(reach, abs(theta - mean).max(axis=0))
     finest = np.maximum(_RESOLUTION * effect / 2, (abs(mean) + _ROOM_TO_WIDEN * reach) / MOST_COUNT)
     steps = np.array(old.steps) if old else np.ldexp(1.0, np.frexp(finest)[1])
@@ -236,8 +270,9 @@ def _describe(
         low=tuple(map(int, low)),
         high=tuple(map(int, high)),
         span=old.span if old else span,
-        covariance=_matrix(covariance),
+        covariance=rounded(covariance),
         noise=noise,
+        freedom=int(spare) or None,
     )
 
 
@@ -245,22 +280,19 @@ def _max_error(run: _PilotRun, fit: Fits, good: Flags, own: Coefficients) -> flo
     if not (spare := run.spare[good].sum()):
         return None
     worst = run.units.largest(fit.standardised)[good].max()
-    return float(max(_coverage(spare) * own.noise, 1.5 * worst))
+    return float(max(_sigmas(spare) * own.noise, 1.5 * worst))
 
 
-def _findings(run: _PilotRun, determined: Flags, odd: dict[str, str]) -> tuple[str, ...]:
+def _findings(run: _PilotRun, determined: Flags, odd: dict[str, str], sound: Flags) -> tuple[str, ...]:
     findings = []
     if odd:
         named = listing(f"{name} ({reason})" for name, reason in odd.items())
         findings.append(f"These units stand out: {named}.")
+    if left_out := [name for name, kept in zip(run.units.names, sound, strict=True) if not kept]:
+        findings.append(f"The errors leave out the units that `calibrate` would fail: {listing(left_out)}.")
     if not run.spare[determined].any():
         findings.append(
             "No unit has more rows than coefficients, so the fits are exact and their errors say nothing. "
             "Measure more points on the pilot units, or score others with --test."
         )
     return tuple(findings)
-
-
-def _matrix(values: Floats) -> Matrix:
-    """Without the last digits, which differ from one host's linear algebra to another's."""
-    return tuple(tuple(float(f"{value:.12g}") for value in row) for row in np.atleast_2d(values).tolist())
