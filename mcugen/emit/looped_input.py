@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mcugen.emit.code import Let, Statement
 from mcugen.emit.primitives import Primitives
-from mcugen.ir.integers import INT16, INT32, UNSIGNED, CType, cover, local_type, stored_type
+from mcugen.ir.integers import INT16, INT32, UINT32, UNSIGNED, CType, cover, local_type, stored_type
 from mcugen.ir.operations import Clamp
 from mcugen.spec.fields import IntegerField
 from mcugen.support import ctext
@@ -18,17 +18,20 @@ def read_any(
 ) -> tuple[list[Statement], str]:
     """What must come before a loop over the inputs, and the value of input i in it."""
     types = sorted({field.type for field in fields})
-    columns, aliases = _columns(fields, clamps, types)
+    columns = _columns(fields, clamps, types)
+    if from_low := columns.get("origin") == columns["low"]:
+        del columns["origin"]
 
     narrow = result.bits <= 16 and all(
         not (clamp.high - clamp.low) >> 16 and clamp.shift < 16 for clamp in clamps
     )
     u = Value("u", (INT16 if narrow else INT32).range)
     wide = local_type(cover(end for each in types for end in each.range))
-    kinds = {"low": wide, "high": wide, "origin": u.modular, "zero": u.modular}
+    distance = Value("", wide.range).modular if c.bytewise or wide.bits > 16 else UINT32  # from the low end
+    kinds = {"low": wide, "span": distance, "origin": u.modular, "zero": u.modular}
 
     varying: dict[str, Sequence[int | str]] = {n: each for n, each in columns.items() if len(set(each)) > 1}
-    varying = varying or {"high": columns["high"]}
+    varying = varying or {"span": columns["span"]}
     numbers = [number for name in varying for number in columns[name]]
     if len(types) > 1:
         varying = {"offset": [f"offsetof({c.prefix}_input_t, {field.member})" for field in fields], **varying}
@@ -41,7 +44,7 @@ def read_any(
         c_type = kinds.get(name, UNSIGNED)
         if name in varying:
             return c_type, Value(c.next(stored, "entry"), stored.range, stored).to(c_type)
-        return c_type, f"({c_type}){aliases.get(name) or ctext.integer(columns[name][0])}"
+        return c_type, f"({c_type}){ctext.integer(columns[name][0])}"
 
     helper = c.helper(
         "input",
@@ -49,9 +52,11 @@ def read_any(
         type=result,
         stored=stored,
         wide=wide,
+        distance=distance,
+        from_low=from_low,
         modular=u.modular,
         types=types,
-        columns={name: declared(name) for name in (*varying, *columns, *aliases)},
+        columns={name: declared(name) for name in (*varying, *columns)},
         result=c.from_modular(u).to(result),
     )
     return [Let(f"const {stored} *", "entry", table.name)], f"{helper}(x, i, &entry, {flag})"
@@ -61,20 +66,16 @@ def _row(clamp: Clamp) -> dict[str, int]:
     """The value is ((held - origin) << up >> down) - zero. Where it can, the origin takes over the zero."""
     up, down = max(-clamp.shift, 0), max(clamp.shift, 0)
     moved = 0 if down else clamp.zero >> up
-    ends = {"low": clamp.low, "high": clamp.high}
+    ends = {"low": clamp.low, "span": clamp.high - clamp.low}
     return ends | {"origin": clamp.low + moved, "up": up, "down": down, "zero": clamp.zero - (moved << up)}
 
 
 def _columns(
     fields: Sequence[IntegerField], clamps: Sequence[Clamp], types: list[CType]
-) -> tuple[dict[str, list[int]], dict[str, str]]:
-    """What the loop must know of each input, without the columns of zeros; and those that repeat another."""
+) -> dict[str, list[int]]:
+    """What the loop must know of each input, without the columns of zeros."""
     rows = [
         {"type": types.index(field.type), **_row(clamp)} for field, clamp in zip(fields, clamps, strict=True)
     ]
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    columns = {name: column for name, column in columns.items() if any(column) or name in ("low", "high")}
-    if columns.get("origin") != columns["low"]:
-        return columns, {}
-    del columns["origin"]
-    return columns, {"origin": "low"}
+    return {name: column for name, column in columns.items() if any(column) or name in ("low", "span")}

@@ -16,7 +16,7 @@ from mcugen.targets.value import Value, constant
 
 _MOST_UNROLLED = 16  # inputs, or terms of a layer's neuron
 _MOST_KEPT = 32  # inputs; more are read afresh for each of a few outputs, which saves their stack
-_FEW_OUTPUTS = 4
+_FEW_OUTPUTS = 4  # where RAM is scarce. Otherwise only one is, since each reading checks its range again
 
 
 class LoopConstants(NamedTuple):
@@ -39,12 +39,13 @@ class Loops(ABC):
         self.plan = schedule(self.program)
         self.unrolling = _MOST_UNROLLED if design.options.optimize == "speed" else 2
         self.unrolled_reads = self.unrolling
+        few = _FEW_OUTPUTS if c.bytewise or design.options.optimize == "size" else 1
         only = self.plan.work[0] if len(self.plan.work) == 1 else None
         self.streamed = (
             isinstance(only, Loop)
             and only.dense == range(self.plan.reads)
             and self.plan.reads > _MOST_KEPT
-            and len(only.rows) <= _FEW_OUTPUTS
+            and len(only.rows) <= few
         )
 
     @abstractmethod

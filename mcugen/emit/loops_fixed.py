@@ -15,9 +15,6 @@ from mcugen.ir.operations import SUM_BITS, Accumulate, Clamp, Lookup
 from mcugen.spec.design import FixedDesign
 from mcugen.targets.value import Value
 
-_MOST_UNROLLED_READS = (
-    128  # beside a wide core's tiles, a loop over the inputs would take a third of the time
-)
 _TRUNCATION = 8  # bits, where weights or sums are too wide for a tile
 _TERMS_A_READ = 8  # whose weights take as much flash as its code
 _FEW_SLOTS = 64  # so few may take the quickest type rather than the smallest
@@ -57,7 +54,7 @@ class _FixedLoops(Loops):
         if self.tiled:
             self.slot_type = INT16
         if self.tiled and not c.bytewise and self.program.term_count >= _TERMS_A_READ * self.plan.reads:
-            self.unrolled_reads = _MOST_UNROLLED_READS
+            self.unrolled_reads = min(target.unrolled_reads for target in c.targets)
 
     @staticmethod
     def hull(ranges: Sequence[Range]) -> Range:

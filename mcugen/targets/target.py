@@ -64,6 +64,7 @@ class Target:
     load = 1.0  # one limb from a table in flash
     branch = 1.0  # or a step of address arithmetic
     tiling: Tiling | None = None  # for dense layers, where the usual one does not suit it
+    unrolled_reads = 128  # inputs of a network that are checked one by one, and not in a loop
     table_byte: float  # the time that one byte of table is worth, when optimizing for speed
     pace = 1.0  # its typical cost of an operation, so that chips weigh alike in a shared header
 

@@ -41,6 +41,7 @@ class Thumb1(Target):
     load = 2
     branch = 1.5
     tiling = Tiling((8, 6, 4, 2))  # a word holds two sums' weights
+    unrolled_reads = 32  # each takes 35 bytes to save 12 cycles, and these chips have little flash
     table_byte = 0.045
     pace = 1.3
 

@@ -124,17 +124,30 @@ def test_size_takes_weights_of_one_byte_only_where_the_tolerance_allows():
         assert max(bits(-abs(term.weight), 0) for term in program.terms) == width
 
 
+def with_gap(model, gap):
+    return mcugen.export(replace(model, classes=replace(model.classes, gap=gap)), fixed=True, mcu="m0").design
+
+
 def test_a_default_margin_gives_way_only_while_the_rows_keep_their_class():
     def exported(gap):
         model = network((10, 24, 12, 4), classifier=True)
-        return mcugen.export(
-            replace(model, classes=replace(model.classes, gap=gap)), fixed=True, mcu="m0"
-        ).design
+        *hidden, last = model.body.layers
+        sure = replace(last, theta=tuple(tuple(1000 * weight for weight in row) for row in last.theta))
+        return with_gap(replace(model, body=replace(model.body, layers=(*hidden, sure))), gap)
 
-    margin = exported(1.0).bounds[0]
+    margin = exported(1000.0).bounds[0]
     near, far = exported(margin / 2), exported(margin / 100)
     assert near.bounds[0] > margin / 2 and widest_sum(near) <= 32
     assert far.bounds[0] < margin / 10 and widest_sum(far) > 32
+
+
+@pytest.mark.parametrize("sizes", [(10, 24, 12, 4), (45, 7), (5, 3)])
+def test_a_toss_up_does_not_widen_the_sums(sizes):
+    model = network(sizes, classifier=True)
+    design = with_gap(model, 1e-7)
+    x = np.random.default_rng(2).integers(0, 1000, (5000, sizes[0]))
+    assert widest_sum(design) <= 32
+    assert np.mean(design.program.predict(x)[0][:, 0] == model.classify(x.astype(float))) >= 0.998
 
 
 @pytest.mark.parametrize("chip", ["uno", "cortex-m0", "cortex-m4"])
