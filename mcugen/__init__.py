@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mcugen.api.inspect import inspect
     from mcugen.api.notebook import Model, load
     from mcugen.api.predict import predict
+    from mcugen.api.testbench import testbench
     from mcugen.api.train import train
     from mcugen.api.verify import assert_verified, verify
 
@@ -32,6 +33,7 @@ _MODULES = {
     "inspect": "api.inspect",
     "load": "api.notebook",
     "predict": "api.predict",
+    "testbench": "api.testbench",
     "train": "api.train",
     "verify": "api.verify",
 }
@@ -50,6 +52,7 @@ __all__ = [
     "inspect",
     "load",
     "predict",
+    "testbench",
     "train",
     "verify",
 ]

@@ -46,6 +46,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
+#define CO_FIXED_CHECKSUM 0xEE9626B9UL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -544,4 +545,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * e66718b17f142f0f8f327e9e2da6d7eb204fe69f1d4d874babc384393caa0761 */
+ * 8d73df8db7a227fde106345198605ca3957c76d2927d69c1933ffcf6e06dfedb */

@@ -47,6 +47,7 @@
 /* ======== The interface ======== */
 
 #define CO_FLOAT_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
+#define CO_FLOAT_CHECKSUM 0xD411F68DUL /* this header's own, which a testbench prints */
 #define CO_FLOAT_N_INPUTS 3
 #define CO_FLOAT_N_OUTPUTS 1
 
@@ -184,4 +185,4 @@ CO_FLOAT_OPTIONAL const float co_float_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FLOAT_INPUT_RH", "low": "-23/5", "high": "567/5"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FLOAT_OUTPUT_CO_PPM", "low": "-13265019558211987/1000000000000000", "high": "4423449688711709/100000000000000"}]}
- * 8b9f5d05807cf109dbe8929c3708385f15dad4fae99e84d4625d161b5877ac48 */
+ * 24ec982090b290d38fe07408a32685ec6e1cc7c462cadc1ea96b85680ffe16d7 */

@@ -46,6 +46,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
+#define FAN_CHECKSUM 0x6345895AUL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -511,4 +512,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * a6bd40ed0e2199b6d87f568763d04114ac3cc26cc4c7c07d0f1f96f1f88112a2 */
+ * b01f49ededd37981f7633cc9e62aa70179ab3c9953f87a61f4c808a408235f12 */

@@ -44,6 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
+#define NTC_CHECKSUM 0xFBC4142BUL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -516,4 +517,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 7f8ffa5913040d756039239d19fe858e5eed22a2ba17e873d1d2459d2de50357 */
+ * 76953446d402b690337e784a1036a115c6d03766689afac8c240fcf6e104a5aa */

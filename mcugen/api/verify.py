@@ -4,17 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from mcugen import limits
+from mcugen.board.listening import FirmwareOptions, transcript_of
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.report import verdicts
 from mcugen.support import files
 from mcugen.support.options import takes
+from mcugen.verification import on_board
 from mcugen.verification.examine import examine_file
 from mcugen.verification.options import VerifyOptions
 from mcugen.verification.result import Verification
 
-OPTIONS = (VerifyOptions, ReadOptions)
+OPTIONS = (VerifyOptions, FirmwareOptions, ReadOptions)
 
 
 @takes(*OPTIONS)
@@ -31,16 +33,19 @@ def verify(
     if not files.paths_in(header):
         raise McugenError("verify takes the path of a header's file. Write it first, with export's path.")
     junit = VerifyOptions.read({"junit": options.get("junit")}).junit
-    files.keep_apart(
-        [*files.paths_in(model), header, *files.paths_in(data), *files.paths_in(options.get("join"))], [junit]
-    )
+    inputs = (model, header, data, options.get("join"), options.get("log"))
+    files.keep_apart([path for each in inputs for path in files.paths_in(each)], [junit])
     try:
         loaded, checking = as_model(model), VerifyOptions.read(options)
         checking.require_suitable(loaded)
         wanted = [*loaded.input_names, *loaded.output_names]
         units = [loaded.fleet.unit] if loaded.fleet else []
         table = None if data is None else read_table(data, ReadOptions.read(options), wanted, units)
-        result = examine_file(loaded, files.read(header, limits.HEADER_BYTES), str(header), table, checking)
+        source, firmware = files.read(header, limits.HEADER_BYTES), FirmwareOptions.read(options)
+        transcript = transcript_of(firmware)
+        result = examine_file(loaded, source, str(header), table, checking)
+        if transcript:
+            on_board.judge(result, source, transcript, str(firmware.port or firmware.log))
     except McugenError as error:
         if junit:  # or an older report would still say that all is well
             files.write(junit, verdicts.junit([Verification(str(header))], str(error)))

@@ -20,6 +20,7 @@ _MODULES = {
     "train": "train",
     "predict": "predict",
     "export": "export",
+    "testbench": "testbench",
     "verify": "verify",
     "calibrate": "calibrate",
     "inspect": "inspect",

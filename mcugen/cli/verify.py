@@ -46,6 +46,7 @@ def command(model: Path, header: Path, data: tuple[str, ...], as_json: bool, **o
 
     \b
     Example:  mcugen verify model.json temperature.h --data readings.csv --mcu uno
+    On a board that runs its testbench:  mcugen verify model.json temperature.h --port COM5
     """
     result = verify(model, header, list(data) or None, **options)
     if as_json:

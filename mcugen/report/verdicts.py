@@ -1,6 +1,6 @@
 """Verifications as a table for people, as JSON, and as JUnit XML."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,7 +9,7 @@ from mcugen.model.score import Score
 from mcugen.spec.contract import Contract, kind_of, summary
 from mcugen.support.templating import render
 from mcugen.support.terminal import listing
-from mcugen.verification.result import Cost, Verification
+from mcugen.verification.result import Cost, Run, Verification
 
 
 def comparison(results: Sequence[Verification], with_costs: bool = True) -> list[list[str]]:
@@ -105,9 +105,10 @@ def verdict(result: Verification) -> str:
         return "\n".join([f"FAILED: {result.path}", *(f"  {failure}" for failure in result.failures)])
     if not result.passed:
         return f"NOT VERIFIED: {result.path}"
-    tried = [f"{run.inputs:,} on {'the host' if run.target == 'host' else run.target}" for run in result.runs]
+    tried = [f"{run.inputs:,} {_where(run)}" for run in result.runs]
     every = " (all that are in range)" * result.runs[0].exhaustive
     lines = [f"Verified {result.path}. Inputs tried: {', '.join([tried[0] + every, *tried[1:]])}."]
+    lines += [line for run in result.runs if run.origin for line in _firmware_lines(run)]
     lines += [
         f"  Too large for the {run.target}, and so not run there: {', '.join(run.too_large)}."
         for run in result.runs
@@ -124,6 +125,26 @@ def verdict(result: Verification) -> str:
         if part.name != part.core and part.name not in result.not_run
     ]
     return "\n".join(lines)
+
+
+def _where(run: Run) -> str:
+    """Output does not show whether a chip or a simulator printed it, so firmware is called neither."""
+    if run.origin:
+        return f"by the firmware that printed to {run.origin}"
+    return "on the host" if run.target == "host" else f"on {run.target}"
+
+
+def _firmware_lines(run: Run) -> list[str]:
+    lines = [f"  The firmware's calls: {listed_calls(run.calls)}."]
+    if run.seconds:
+        lines.append(
+            f"  By its own tick counter, predict takes {run.seconds * 1e6:,.2f} microseconds on average."
+        )
+    return lines
+
+
+def listed_calls(calls: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} of {name}" for name, count in calls.items())
 
 
 def as_json(result: Verification) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import hashlib
 import json
 import math
 import re
+import zlib
 from fractions import Fraction
 from typing import Any
 
@@ -25,6 +26,7 @@ FORMAT = 1
 _OPENING = "/* For `mcugen verify`: this header's contract, and the SHA-256 of all the lines above the last."
 _TRAILER = re.compile(rf"^{re.escape(_OPENING)}\n(.*?)^ \* ([0-9a-f]{{64}}) \*/$", re.MULTILINE | re.DOTALL)
 _MAKER = re.compile(r"^ \* Made by mcugen (\d\S*) from model", re.MULTILINE)
+_CHECKSUM = re.compile(r"^(#define \w+_CHECKSUM 0x)([0-9A-F]{8})", re.MULTILINE)
 
 
 class Records(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -130,7 +132,8 @@ def clamped_data(contract: Contract, model: Model) -> str | None:
 
 
 def sealed(code: str, contract: Contract) -> str:
-    """The code, followed by its contract and the digest of both."""
+    """The code with its checksum filled in, followed by its contract and the digest of both."""
+    code = _CHECKSUM.sub(rf"\g<1>{zlib.crc32(code.encode()):08X}", code, count=1)
     lines = []
     for key, value in msgspec.to_builtins(contract, enc_hook=str).items():
         rows = key in ("inputs", "outputs")
@@ -151,6 +154,12 @@ def maker(text: str) -> str | None:
     """The version of mcugen that wrote a header."""
     found = _MAKER.search(text)
     return found[1] if found else None
+
+
+def checksum_in(text: str) -> int | None:
+    """What a compiler sees of a header's identity. Headers of 0.2.0 have none."""
+    found = _CHECKSUM.search(text)
+    return int(found[2], 16) if found else None
 
 
 def is_edited(text: str) -> bool:

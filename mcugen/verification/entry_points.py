@@ -127,8 +127,18 @@ def _trained_tables(model: Model) -> dict[str, Sequence[Sequence[float]]]:
     return model.body.named_tables() if isinstance(model.body, Layers) else {}
 
 
-def wrappers(contract: Contract, model: Model, entries: Sequence[EntryPoint], aligned: bool) -> str:
-    """C that includes subject.h, and defines each entry point's two records and a macro that calls it."""
+def wrappers(
+    contract: Contract,
+    model: Model,
+    entries: Sequence[EntryPoint],
+    aligned: bool | None,
+    include: str = "subject.h",
+) -> str:
+    """C that includes the header, and defines each entry point's two records and a macro that calls it.
+
+    The testbench takes this to any compiler, so it is plain C99 and C++11 in either byte order. `aligned` is
+    None there, since the records' padding is not known.
+    """
     return render(
         "verify/entry_points.j2",
         name=contract.name,
@@ -136,5 +146,6 @@ def wrappers(contract: Contract, model: Model, entries: Sequence[EntryPoint], al
         contract=contract,
         entries=entries,
         aligned=aligned,
+        include=include,
         tables=_trained_tables(model),
     )

@@ -45,7 +45,7 @@ def examine_file(
     """Check that a header is this model's and unedited, and then `examine` it."""
     text = contracts.as_text(source)
     try:
-        contract = _contract_for(model, text)
+        contract = contract_for(model, text)
     except McugenError as error:
         return Verification(path, checks=[Check("text", str(error))])
     result = examine(contract, model, source, path, table, options)
@@ -54,7 +54,7 @@ def examine_file(
     return result
 
 
-def _contract_for(model: Model, text: str) -> Contract:
+def contract_for(model: Model, text: str) -> Contract:
     contract, version = contracts.read(text), contracts.maker(text)
     if contract is None and version and version.startswith("0.1."):
         raise McugenError(
@@ -93,12 +93,12 @@ def examine(
     tables = [each for each in (table, test) if each is not None and truths and model.fleet]
     with (
         progress(f"Verifying {Path(path).name}"),
-        _bench(contract, model, source, readings, program, tables) as bench,
+        open_bench(contract, model, source, readings, program, tables) as bench,
     ):
-        with _checking(result, "host"):
+        with checking(result, "host"):
             bench.on_host(result, truths)
         for chip in options.chips:
-            with _checking(result, chip.name), memory.standing_in(result, chip, options):
+            with checking(result, chip.name), memory.standing_in(result, chip, options):
                 bench.on_chip(result, chip)
     result.checks += [*memory.checks(result), *budgets.checks(options, result)]
     return result
@@ -113,10 +113,10 @@ def weigh(
         return result
     parts = [_data_rows(model, each, options)[:, : len(model.inputs)] for each in tables]
     readings = np.concatenate(parts) if parts else None
-    with _bench(contract, model, source, readings) as bench:
+    with open_bench(contract, model, source, readings) as bench:
         for chip in options.chips:
             cost = None
-            with _checking(result, f"room on {chip.name}"):
+            with checking(result, f"room on {chip.name}"):
                 cost, _ = bench.measure(chip)
             result.runs.append(Run(chip.name, 0, [], cost=cost))
     result.checks += budgets.checks(replace(options, max_rmse=None, max_error=None), result)
@@ -125,14 +125,14 @@ def weigh(
 
 
 @contextmanager
-def _bench(
+def open_bench(
     contract: Contract,
     model: Model,
     source: bytes,
     readings: Floats | None,
     program: FixedProgram | None = None,
     tables: Sequence[Table] = (),
-) -> Iterator["_Bench"]:
+) -> Iterator["Bench"]:
     """`tables` are a fleet's rows, from which its units' records are made."""
     with tempfile.TemporaryDirectory(prefix="mcugen") as name:
         folder = Path(name)
@@ -140,11 +140,11 @@ def _bench(
         if calibration := contract.calibration_of(model):
             yield _RecordBench(RecordJudge(contract, model, calibration, program), readings, folder, tables)
         else:
-            yield _Bench(Judge(contract, model, program), readings, folder)
+            yield Bench(Judge(contract, model, program), readings, folder)
 
 
 @contextmanager
-def _checking(result: Verification, name: str) -> Iterator[None]:
+def checking(result: Verification, name: str) -> Iterator[None]:
     try:
         yield
     except HeaderFailure as failure:
@@ -164,7 +164,7 @@ def _data_rows(model: Model, table: Table, options: VerifyOptions) -> Floats:
     return values
 
 
-class _Bench:
+class Bench:
     """Each entry point has its rows. The host runs all of them, and a chip the first few."""
 
     def __init__(self, judge: Judge, readings: Floats | None, folder: Path) -> None:
@@ -205,7 +205,7 @@ class _Bench:
         result.runs.append(Run("host", tried, list(verdicts["predict"].worst), self.samples.exhaustive))
         result.on_data, result.on_test = [*self._scores(truths), None, None][:2]
         for name, verdict in verdicts.items():
-            _require_passed(name, verdict)
+            require_passed(name, verdict)
         if "predict_unchecked" in self.rows:
             self._require_the_bits_of_predict()
 
@@ -214,7 +214,7 @@ class _Bench:
         checked = self.host_answers["predict"][: len(x)]
         in_range = Answers(np.where(checked.ok[:, None], checked.y, 0), checked.ok)
         fault = self.judge.difference(x, unchecked, in_range, "predict")
-        _require_passed("predict_unchecked", Verdict(fault))
+        require_passed("predict_unchecked", Verdict(fault))
 
     def _scores(self, truths: list[Floats]) -> list[Score]:
         y = self.judge.outputs(self.host_answers["predict"][3 * _CHIP_ROWS :])
@@ -234,7 +234,7 @@ class _Bench:
         verdict = self._verdict(predict, chip, outputs)
         run = Run(chip.name, len(predict.unpack(outputs, chip.aligned).y), list(verdict.worst), cost=cost)
         result.runs.append(run)
-        _require_passed("predict", verdict)
+        require_passed("predict", verdict)
         for entry in others:
             packed = entry.pack(
                 self.rows[entry.name][: entry.most_on_chips or _OTHER_CHIP_ROWS], chip.aligned
@@ -246,7 +246,7 @@ class _Bench:
             except HeaderFailure as failure:
                 raise HeaderFailure(f"{entry.name}: {failure}") from failure
             else:
-                _require_passed(entry.name, self._verdict(entry, chip, outputs))
+                require_passed(entry.name, self._verdict(entry, chip, outputs))
 
     def _call(self, entry: EntryPoint, chip: Chip) -> firmware.CallCode:
         stem = f"mcugen_{entry.name}"
@@ -258,13 +258,17 @@ class _Bench:
     def _verdict(self, entry: EntryPoint, chip: Chip, outputs: bytes) -> Verdict:
         answers = entry.unpack(outputs, chip.aligned)
         x = self.rows[entry.name][: len(answers.y)]
+        return self.verdict(entry, x, answers, self.host_answers.get(entry.name))
+
+    def verdict(self, entry: EntryPoint, x: Arguments, answers: Answers, on_host: Answers | None) -> Verdict:
+        """On a chip's answers. Integers must also be the host's, bit for bit."""
         fault, worst = self.judge.verdict(entry.name, x, answers)
-        if entry.integers_only and (on_host := self.host_answers.get(entry.name)):
+        if entry.integers_only and on_host:
             fault = fault or self.judge.difference(x, answers, on_host[: len(x)], "the host")
         return Verdict(fault, worst)
 
 
-class _RecordBench(_Bench):
+class _RecordBench(Bench):
     """For a header with a cal. A fleet's data is scored with each unit's own record."""
 
     def __init__(
@@ -302,7 +306,7 @@ def _scored(y: Floats, truths: list[Floats], classes: int) -> list[Score]:
     return [score(truth, part, classes) for part, truth in zip(parts, truths, strict=False)]
 
 
-def _require_passed(entry: str, verdict: Verdict) -> None:
+def require_passed(entry: str, verdict: Verdict) -> None:
     if verdict.fault:
         raise HeaderFailure(
             verdict.fault.message if entry == "predict" else f"{entry}: {verdict.fault.message}"

@@ -22,12 +22,15 @@ class Cost:
 
 @dataclass(frozen=True)
 class Run:
-    target: str  # "host", or a chip
+    target: str  # "host", a simulated chip, or "firmware" for a testbench's output
     inputs: int
     worst: list[float]  # the rounding error seen, per output
     exhaustive: bool = False
     cost: Cost | None = None
     too_large: list[str] = field(default_factory=list)  # functions beside predict that do not fit the chip
+    origin: str | None = None  # the port or the log that a testbench's output came from
+    calls: dict[str, int] = field(default_factory=dict)  # a testbench's, by entry point
+    seconds: float | None = None  # of one call of predict, by the firmware's own tick counter
 
 
 @dataclass(frozen=True)
