@@ -65,6 +65,8 @@ def test_a_build_that_fails_leaves_the_last_good_files(run):
     ("columns", "options", "change", "pin"),
     [
         ({"t": T, **TABLE}, "", "order of the inputs was a, t", '--features "a,t"'),
+        ({**TABLE, "b": RNG.permutation(A)}, "", "inputs were a, t, and are now a, t, b", '--features "a,t"'),
+        (TABLE, "--features t", "inputs were a, t, and are now t", '--features "a,t"'),
         ({**TABLE, "t": T + 0.01}, "", "step of t was 0.1, and is now 0.01", '--input "t=::0.1"'),
         (
             TABLE,
@@ -73,7 +75,7 @@ def test_a_build_that_fails_leaves_the_last_good_files(run):
             '--output "mbar=0.01:int16_t"',
         ),
     ],
-    ids=["order", "step", "type"],
+    ids=["order", "added input", "dropped input", "step", "type"],
 )
 def test_a_silent_change_of_interface_is_refused(columns, options, change, pin, run):
     before = snapshot()
@@ -129,8 +131,13 @@ def test_a_header_whose_contract_was_cut_off_counts_as_edited(run):
     assert "was edited" in run(*BUILD, status=2).stderr and "OFFSET" in header.read_text()
 
 
-def test_a_lost_clamp_is_printed_and_so_is_a_step_beside_other_inputs(run):
+def test_a_lost_clamp_is_printed(run):
     run(*BUILD, "--clamp", "mbar=0:150")
-    save({**TABLE, "t": T + 0.01, "b": RNG.permutation(A)})
-    printed = run(*BUILD).stdout
-    assert "clamps were mbar=0:150, and are now none" in printed and "step of t was 0.1" in printed
+    assert "clamps were mbar=0:150, and are now none" in run(*BUILD).stdout
+
+
+def test_a_float_header_that_gains_an_input_is_refused(run):
+    run("export", "out/mbar.json", "-o", "f.h")
+    save({**TABLE, "b": RNG.permutation(A)})
+    run("train", "d.csv", "--target", "mbar", "-o", "new.json")
+    assert "are now a, t, b" in run("export", "new.json", "-o", "f.h", status=2).stderr

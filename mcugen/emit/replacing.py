@@ -50,23 +50,27 @@ def check_interface(place: str, text: str, new: Contract, new_interface: bool) -
 
 
 def _silent_changes(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
-    """Each, with the option that pins the old interface. Other inputs make another model, not a new one."""
+    """Each, with the option that pins the old interface."""
     yield from _orphaned_records(old.calibration, new.calibration)
-    if _same_inputs(old, new):
+    if _same_job(old, new):
         yield from _field_changes(old, new)
 
 
-def _same_inputs(old: Contract, new: Contract) -> bool:
-    return set(_names(old.inputs)) == set(_names(new.inputs))
+def _same_job(old: Contract, new: Contract) -> bool:
+    """A header with no column in common is of another model and not a new one."""
+    return bool(_pairs(old.inputs, new.inputs) or _pairs(old.outputs, new.outputs))
 
 
 def _field_changes(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
+    """An added field is left unset by old firmware, and any other change moves the places in its arrays."""
     for side, before, after, option in (
         ("inputs", _names(old.inputs), _names(new.inputs), "--features"),
         ("outputs", _names(old.outputs), _names(new.outputs), "--target"),
     ):
-        if before != after and set(before) == set(after):
-            pin = f"train with the columns in that order, as in {option} {quoted(','.join(before))}"
+        pin = f"train with those columns in that order, as in {option} {quoted(','.join(before))}"
+        if set(before) != set(after):
+            yield f"The {side} were {listing(before)}, and are now {listing(after)}.", pin
+        elif before != after:
             yield f"The order of the {side} was {listing(before)}, and is now {listing(after)}.", pin
     if not (isinstance(old, FixedContract) and isinstance(new, FixedContract)):
         return
@@ -114,15 +118,13 @@ def _other_changes(old: Contract, new: Contract) -> Iterator[str]:
 
 def _changed_lists(old: Contract, new: Contract) -> Iterator[str]:
     for what, before, after in (
-        ("inputs", _names(old.inputs), _names(new.inputs)),
-        ("outputs", _names(old.outputs), _names(new.outputs)),
         ("functions", list(old.functions), list(new.functions)),
         ("tables", old.constants, new.constants),
         ("clamps", _clamps(old), _clamps(new)),
     ):
         if set(before) != set(after):
             yield f"The {what} were {listing(before) or 'none'}, and are now {listing(after) or 'none'}."
-    if not _same_inputs(old, new):
+    if not _same_job(old, new):
         yield from (change for change, _ in _field_changes(old, new))
     if old.classes != new.classes:
         were, are = (listing(each.classes) or "none" for each in (old, new))
