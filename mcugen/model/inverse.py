@@ -21,6 +21,22 @@ def inverse(form: Formula) -> Formula:
     return solved
 
 
+def extended(solved: Formula) -> Formula:
+    """The same, with the root of a negative number taken as zero, as a header takes it.
+
+    A fit of `flow^2` can dip below zero near the end of its range, where no flow is nearer than none.
+    """
+    match solved:
+        case Binary("^", base, Number(power) as exponent) if power % 1:
+            inner = extended(base)
+            return Binary("^", Binary("/", Binary("+", inner, Call("abs", inner)), Number(2.0)), exponent)
+        case Binary(operator, left, right):
+            return Binary(operator, extended(left), extended(right))
+        case Call(function, argument):
+            return Call(function, extended(argument))
+    return solved
+
+
 def _undo(form: Formula, inner: Formula, value: Formula) -> tuple[Formula, Formula]:
     """Take the outermost step off the equation inner = value."""
     match inner:

@@ -13,7 +13,7 @@ from mcugen import limits
 from mcugen.errors import McugenError
 from mcugen.model import formula
 from mcugen.model.fleet import Fleet
-from mcugen.model.inverse import inverse
+from mcugen.model.inverse import extended, inverse
 from mcugen.model.layers import Layers
 from mcugen.model.piecewise import Piecewise
 from mcugen.model.records import Classes, Input, Output, Record, require
@@ -107,7 +107,7 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
 
     def answers(self, values: Floats) -> Floats:
         """Rows of the body's values, in their columns' own units."""
-        return self._through(self.inverses, values)
+        return self._through([each and extended(each) for each in self.inverses], values)
 
     def in_form(self, y: Floats) -> Floats:
         """Rows of targets as they are fitted: the reverse of `answers`."""
@@ -126,7 +126,7 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
             values = self.body.exact_values(self.input_names, list(map(decimal.Decimal, reading)))
             for k, undo in enumerate(self.inverses):
                 if undo:
-                    values[k] = formula.evaluate_exactly(undo, {self.outputs[k].name: values[k]})
+                    values[k] = formula.evaluate_exactly(extended(undo), {self.outputs[k].name: values[k]})
         scores = list(map(float, values))
         return [0.0, *scores] if self._omits_first_score else scores
 

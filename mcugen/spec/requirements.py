@@ -16,7 +16,7 @@ from mcugen.ir.graph import Graph
 from mcugen.ir.program import FloatProgram
 from mcugen.lower import Anchor, Setting, lower, lower_to_curves, traits
 from mcugen.model import Model, Output
-from mcugen.spec import ranges
+from mcugen.spec import ranges, small_answers
 from mcugen.spec.budget import given_tolerances, own_error
 from mcugen.spec.design import FloatDesign
 from mcugen.spec.fields import class_span, float_fields
@@ -62,6 +62,7 @@ class Requirements(ABC):
             raise McugenError("The model's values have no finite bound. Narrow its ranges with --input.")
         self._require_unsaturated()
         self.wanted, self.loosest = np.array(list(self._tolerances())).T
+        self.held_small = self._keep_small_answers()
 
     def _require_unsaturated(self) -> None:
         for name, clamp, node_id in zip(
@@ -95,6 +96,20 @@ class Requirements(ABC):
                         loosest, _OF_REACH * max(map(abs, self.exact.values[self.graph.outputs[k]]))
                     )
                 yield min(max(self._unnoticed(output), span * _TIGHTEST), span * _USUAL), loosest
+
+    def _keep_small_answers(self) -> list[int]:
+        """Tighten the default of each output whose error is a share of it. Returns those that it limits."""
+        limited = []
+        for k, output in enumerate(self.model.outputs):
+            if self.given_tolerances[k] or not (small := small_answers.tolerances(output)):
+                continue
+            self.wanted[k] = min(self.wanted[k], small.wanted)
+            # The rounding of a float's exp is a share of its result too, whatever the bound at the largest.
+            floats = self.kind == "float" and small_answers.is_logarithm(output) and not self.traits.is_lookup
+            if small.loosest < self.loosest[k] and not floats:
+                self.loosest[k] = small.loosest
+                limited.append(k)
+        return limited
 
     @property
     def toss_up(self) -> float:
@@ -198,6 +213,8 @@ class Requirements(ABC):
         aim = f"{'margin' if self.classes else 'tolerance'} of {self.loosest[k]:.3g}"
         reach = f"the best bound within reach is {best[k]:.3g}" if best[k] < math.inf else "no bound holds"
         name, advice = self.model.output_names[k], self.advice()
+        if k in self.held_small:
+            advice = small_answers.advice(self.model.outputs[k], self.kind)
         if self.options.max_error and not self.options.tolerance:
             whole = round_up(best[k] + own_error(self.model.outputs[k]))
             aim = f"--max-error of {self.options.max_error:g}"
