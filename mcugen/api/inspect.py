@@ -19,8 +19,9 @@ from mcugen.model.calibration import (
     read_trim_limits,
     unit_model,
 )
+from mcugen.spec import contract as contracts
 from mcugen.support import files
-from mcugen.support.options import Group, Options, option, takes
+from mcugen.support.options import Group, Options, option, path, takes
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,13 @@ class InspectOptions(Options):
         "Read the record at this address alone. [default: search the whole file]",
         Group.COMMON,
     )
+    header: Path | None = option(
+        path, "FILE", "For a trim: the header whose limits it must keep.", Group.COMMON
+    )
     trim_limits: str = option(
         read_trim_limits,
         "ZERO:SPAN",
-        "For a trim: those that the header was exported with.",
+        "For a trim, without --header: those that the header was exported with.",
         Group.COMMON,
         TRIM_LIMITS,
     )
@@ -97,7 +101,9 @@ def inspect(model: Model | files.PathLike, record: bytes | files.PathLike, **opt
     runs = (
         [(0, bytes(record))] if isinstance(record, bytes | bytearray) else record_files.segments(Path(record))
     )
-    calibration = Calibration.of(loaded, asked.trim_limits)
+    calibration = (
+        _of_header(loaded, asked.header) if asked.header else Calibration.of(loaded, asked.trim_limits)
+    )
 
     def at(start: int, data: bytes, offset: int) -> Inspection:
         content = data[offset : offset + limits.RECORD_BYTES]
@@ -119,6 +125,17 @@ def inspect(model: Model | files.PathLike, record: bytes | files.PathLike, **opt
     # Firmware holds a layout's hash and its complement too, so a bare head counts only for want of better.
     found.sort(key=lambda each: each.decoded.status)
     return found[0] if found else _without_a_record(at(*runs[0], 0), runs)
+
+
+def _of_header(model: Model, header: Path) -> Calibration:
+    contract = contracts.read(contracts.as_text(files.read(header, limits.HEADER_BYTES)))
+    if (
+        contract
+        and contract.fingerprint == model.fingerprint
+        and (calibration := contract.calibration_of(model))
+    ):
+        return calibration
+    raise McugenError(f"{header} is no header of this model with a cal.")
 
 
 def _paired(records: list[Inspection]) -> list[Inspection]:

@@ -64,6 +64,8 @@ def errors(design: Design) -> list[str]:
             )
         if clamp := contract.clamps.get(output.name):
             lines.append(f"  It saturates at {ctext.figure(clamp[0])} and {ctext.figure(clamp[1])}.")
+    if design.calibration:
+        lines += ["", *(f"A trim can move {each}." for each in design.calibration.reach(model))]
     if probabilities := contract.functions.get("probabilities"):
         lines.append(f"  Probabilities:     each within {probabilities[0]:g} of the model's")
     return lines + (["", warning] if (warning := clamped_data(contract, model)) else [])

@@ -27,8 +27,12 @@ _HEAD = struct.Struct("<III")  # the layout's hash, its complement, and the seri
 FLASH_WORD = 8  # bytes: the widest that flash is programmed in
 TRIM_BITS = 24  # a trim's resolution, as a share of the output's span and of a gain of one
 TRIMS = ("zero", "pivot", "gain")
-TRIM_LIMITS = "50%:20%"  # of the zero, as a share of the output's span, and of the span itself
+TRIM_LIMITS = "50%:20%"  # of the zero, as a share of the output's range, and of the gain
+_MOST_TRIM_COUNT = 2**30 - 1  # so that a zero and a pivot add up in 32 bits
+_SAMPLES = 256
 _WIDEST_TRIMS = 400, 75  # percent
+
+Ranges = tuple[tuple[float, float], ...]
 
 
 class Status(IntEnum):
@@ -190,10 +194,21 @@ def trim_shares(limits: str) -> list[Fraction]:
     return [Fraction(share.removesuffix("%")) / 100 for share in limits.split(":")]
 
 
-def trim_layout(model: Model, limits: str) -> Layout:
+def output_ranges(model: Model, inputs: Sequence[tuple[float, float]]) -> Floats:
+    """Each output's least and most answer, sampled over these ranges of the inputs and at their corners."""
+    low, high = np.array(inputs).T
+    rng = np.random.default_rng(0)
+    shares = np.vstack([rng.integers(2, size=(_SAMPLES, len(low))), rng.random((_SAMPLES, len(low)))])
+    y = model.scores(low + shares * (high - low))
+    finite = np.isfinite(y)
+    return np.column_stack([y.min(0, where=finite, initial=np.inf), y.max(0, where=finite, initial=-np.inf)])
+
+
+def trim_layout(model: Model, limits: str, ranges: Ranges = ()) -> Layout:
     """For each output, with y as it is untrimmed: y + zero + gain * (y - pivot).
 
-    The pivot is y where the zero was set, so that a new gain leaves the zero alone.
+    The pivot is y where the zero was set, so that a new gain leaves the zero alone. The target's span
+    sets the steps and the hash. `ranges` are the outputs' own where they pass it, and only widen the limits.
     """
     zero, gain = trim_shares(limits)
     if model.fleet:
@@ -201,14 +216,18 @@ def trim_layout(model: Model, limits: str) -> Layout:
     else:
         owner, spans = model.fingerprint, [(output.min, output.max) for output in model.outputs]
     parameters = []
-    for name, (least, most) in zip(model.output_names, spans, strict=True):
+    for name, (least, most), ends in zip(model.output_names, spans, ranges or spans, strict=True):
         low, high = Fraction(least), Fraction(most)
         span = high - low or abs(high) or Fraction(1)
         step = Fraction(2) ** (math.frexp(span)[1] - TRIM_BITS)
         middle, reach = (low + high) / 2 // step * step, int(span / step)
         pivot = -middle if abs(middle) <= reach * step else low - middle  # zero itself, unless it is far off
-        most_zero, most_gain = math.ceil(zero * reach), math.ceil(gain * 2**TRIM_BITS)
-        most_pivot = reach // 2 + max(reach // 2, most_zero)  # a zero may be set anywhere that it can reach
+        below = max(int((low - Fraction(ends[0])) / step), 0)
+        above = max(int((Fraction(ends[1]) - high) / step), 0)
+        most_zero = min(math.ceil(zero * (below + reach + above)), _MOST_TRIM_COUNT)
+        most_gain = math.ceil(gain * 2**TRIM_BITS)
+        # A zero may be set anywhere that it can reach.
+        most_pivot = min(reach // 2 + max(below, above) + max(reach // 2, most_zero), _MOST_TRIM_COUNT)
         parameters += [
             Parameter(f"{name}: zero", step, -most_zero, most_zero, 0),
             Parameter(f"{name}: pivot", step, -most_pivot, most_pivot, int(pivot / step), middle),
@@ -238,12 +257,21 @@ class Calibration:
     factory: Layout | None
     trim: Layout
     trim_limits: str
+    output_ranges: Ranges = ()  # where --input takes the outputs past their targets' spans
 
     @classmethod
-    def of(cls, model: Model, trim_limits: str) -> "Calibration":
-        return cls(
-            factory_layout(model) if model.fleet else None, trim_layout(model, trim_limits), trim_limits
-        )
+    def of(cls, model: Model, trim_limits: str, ranges: Ranges = ()) -> "Calibration":
+        factory = factory_layout(model) if model.fleet else None
+        return cls(factory, trim_layout(model, trim_limits, ranges), trim_limits, ranges)
+
+    def reach(self, model: Model) -> list[str]:
+        """How far each output can be trimmed, in words."""
+        zeros, gain = self.trim.parameters[:: len(TRIMS)], self.trim_limits.split(":")[1]
+        return [
+            f"the zero of {output.name} by {f'{zero.real(zero.high):.6g} {output.unit}'.strip()}, "
+            f"and its gain by {gain}"
+            for output, zero in zip(model.outputs, zeros, strict=True)
+        ]
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:

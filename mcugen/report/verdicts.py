@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from mcugen.model import Model
 from mcugen.model.metrics import HeldOutError, cross_validated, on_test_rows
 from mcugen.model.score import Score
 from mcugen.spec.contract import Contract, kind_of, summary
@@ -67,6 +68,7 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
             "  widest gap at a changed class" if model.classes else "  worst rounding seen",
             lambda r, _: f"{max(run.worst[k] for run in r.runs):.3g}" if r.runs else None,
         )
+        add("  a trim's zero, at most", lambda _, contract: _most_zero(contract, model, k))
 
     def chip_rows(chip: str, unit: str) -> None:
         def of(cell: Callable[[Cost], str]) -> Callable[[Verification, Contract], str | None]:
@@ -76,6 +78,10 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
 
         add(f"{chip}, simulated: {unit}", of(lambda cost: f"{cost.mean:,.0f}"))
         add("  at worst", of(lambda cost: f"{cost.worst:,}"))
+        add(
+            "  a tare, at worst",
+            lambda r, _: next((f"{run.tare:,}" for run in r.runs if run.target == chip and run.tare), None),
+        )
         add("  flash, bytes", of(lambda cost: f"{cost.flash:,}"))
         add("  static RAM + stack, bytes", of(lambda cost: f"{cost.ram:,} + {cost.stack:,}"))
 
@@ -87,6 +93,13 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
     }.items():
         chip_rows(chip, unit)
     return rows
+
+
+def _most_zero(contract: Contract, model: Model, k: int) -> str | None:
+    if not (calibration := contract.calibration_of(model)):
+        return None
+    zero = calibration.parameters[calibration.trim_indices(k)[0]]
+    return f"{zero.real(zero.high):.6g}"
 
 
 def _float_bound(contract: Contract, k: int) -> str | None:

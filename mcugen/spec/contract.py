@@ -30,12 +30,16 @@ _CHECKSUM = re.compile(r"^(#define \w+_CHECKSUM 0x)([0-9A-F]{8})", re.MULTILINE)
 
 
 class Records(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What a header with a cal loads. With the model, `trim_limits` decides all the rest."""
+    """What a header with a cal loads. With the model, `trim_limits` and `output_ranges` decide the rest."""
 
     trim_limits: str
     trim_layout: int
     layout: int | None = None  # of the factory record
     limits: tuple[tuple[int, int], ...] = ()  # of its counts
+    output_ranges: tuple[
+        tuple[float, float], ...
+    ] = ()  # that the zero's limit is a share of, if not the spans
+    holds_zero: bool = False  # through any number of spans. A header from 0.2.0 does not
 
     @classmethod
     def of(cls, calibration: Calibration) -> "Records":
@@ -45,6 +49,8 @@ class Records(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             trim_layout=calibration.trim.hash,
             layout=factory.hash if factory else None,
             limits=tuple((each.low, each.high) for each in factory.parameters) if factory else (),
+            output_ranges=calibration.output_ranges,
+            holds_zero=True,
         )
 
 
@@ -69,9 +75,10 @@ class _Contract(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, t
         return list(self.functions["predict"])
 
     def calibration_of(self, model: Model) -> Calibration | None:
-        records = self.calibration
-        return (
-            Calibration.of(model, read_trim_limits("Its contract", records.trim_limits)) if records else None
+        if not (records := self.calibration):
+            return None
+        return Calibration.of(
+            model, read_trim_limits("Its contract", records.trim_limits), records.output_ranges
         )
 
     def output_limits(self, model: Model) -> tuple[list[float], list[float]]:

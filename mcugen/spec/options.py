@@ -9,7 +9,7 @@ from mcugen.errors import McugenError
 from mcugen.ir.graph import Span
 from mcugen.ir.integers import FIELD_TYPES, CType
 from mcugen.model import Model
-from mcugen.model.calibration import TRIM_LIMITS, Calibration, read_trim_limits
+from mcugen.model.calibration import TRIM_LIMITS, Calibration, Ranges, output_ranges, read_trim_limits
 from mcugen.support.amounts import exact_number, exact_positive, spread_over
 from mcugen.support.ctext import identifier
 from mcugen.support.names import index_of
@@ -76,7 +76,7 @@ class ExportOptions(Options):
     trim_limits: str | None = option(
         read_trim_limits,
         "ZERO:SPAN",
-        f"How far a trim may go: of the target's span, and from a gain of 1. [default: {TRIM_LIMITS}]",
+        f"How far a trim may go: of the output's range, and from a gain of 1. [default: {TRIM_LIMITS}]",
         Group.FLEET,
     )
 
@@ -124,7 +124,31 @@ class ExportOptions(Options):
     def calibration(self, model: Model) -> Calibration | None:
         """What the header reads at run time. A fleet's always has a trim."""
         trims = self.trim or self.trim_limits or model.fleet
-        return Calibration.of(model, self.trim_limits or TRIM_LIMITS) if trims else None
+        return (
+            Calibration.of(model, self.trim_limits or TRIM_LIMITS, self._output_ranges(model))
+            if trims
+            else None
+        )
+
+    def _output_ranges(self, model: Model) -> Ranges:
+        """Where --input goes beyond the data, as for a scale that was calibrated with a small weight."""
+        data = [(column.min, column.max) for column in model.inputs]
+        asked = [
+            (
+                low if request.low is None else float(request.low),
+                high if request.high is None else float(request.high),
+            )
+            for (low, high), request in zip(data, input_requests(self.input, model.input_names), strict=True)
+        ]
+        if all(low <= least and most <= high for (low, high), (least, most) in zip(data, asked, strict=True)):
+            return ()
+        ranges, held = [], clamps(self.clamp, model.output_names)
+        for output, (low, high), clamp in zip(
+            model.outputs, output_ranges(model, asked).tolist(), held, strict=True
+        ):
+            least, most = (max(low, float(clamp[0])), min(high, float(clamp[1]))) if clamp else (low, high)
+            ranges.append((float(f"{min(least, output.min):.6g}"), float(f"{max(most, output.max):.6g}")))
+        return tuple(ranges)
 
     @property
     def parts(self) -> list[parts.Part]:

@@ -31,6 +31,7 @@ from mcugen.verification.units import with_records
 
 _CHIP_ROWS = 1000  # of each kind, for predict
 _OTHER_CHIP_ROWS = 150  # in all, for each other entry point
+_TARES = 12  # that are timed on a chip
 _OTHER_CELLS = 12_000  # the same on the host, of each kind, times the inputs
 _DATA_CELLS = 1 << 21  # more rows than this allows are sampled evenly
 
@@ -291,6 +292,14 @@ class _RecordBench(Bench):
     def on_host(self, result: Verification, truths: list[Floats]) -> None:
         result.left_out = self.left_out
         super().on_host(result, truths)
+
+    def on_chip(self, result: Verification, chip: Chip) -> None:
+        super().on_chip(result, chip)
+        if "trims" not in result.runs[-1].too_large:
+            tare = self.record_judge.words.tare
+            packed = tare.pack(self.rows["trims"][:_TARES], chip.aligned)
+            times = firmware.measure(chip, self._call(tare, chip), packed, self.folder).times
+            result.runs[-1] = replace(result.runs[-1], tare=int(times.max()))
 
     def _scores(self, truths: list[Floats]) -> list[Score]:
         if not self.model.fleet:

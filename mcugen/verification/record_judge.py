@@ -94,13 +94,13 @@ class RecordJudge(Judge):
     # ---- trimming ----
 
     def trims(self, trials: Arguments, answers: Answers) -> Verdict:
-        """Each trial sets a zero and then a span, stores the trim, and loads it into a fresh cal."""
+        """Each trial sets a zero and then spans, stores the trim, and loads it into a fresh cal."""
         words, floats = self.words, not self.words.fixed
 
         def real(part: Integers) -> Floats:
             return self.outputs(Answers(words.answers(part, floats), answers.ok))
 
-        points = [np.hsplit(half, [words.inputs]) for half in np.hsplit(trials, 2)]
+        points = [np.hsplit(third, [words.inputs]) for third in np.hsplit(trials[:, :-2], 3)[:2]]
         x0, x1 = (self.domain.real(words.readings(x, floats)) for x, _ in points)
         known0, known1 = (real(known) for _, known in points)
         flags, *given, stored = np.hsplit(answers.y, 2 + words.answer * np.arange(5))
@@ -115,14 +115,20 @@ class RecordJudge(Judge):
         steps = np.array([float(each.step) for each in self.calibration.trim.parameters[::3]])
         rounding = 2 * np.array(self.contract.bounds) + 4 * steps
         inside, outside = self._zero_within_limits(words.exact(x0, nominal), known0, rounding)
+        # A cal that has the zero's reading sets it again after each span. One that was loaded cannot.
+        kept = rounding * np.where(trials[:, -1:] != 0, 1.5, 0.5 if words.holds_zero else 4)
+        earlier = trials[:, -2] != 0
         wrong = {
             "trim_zero does not give the known value": zero_set & _apart(zeroed, known0, rounding),
             "trim_span does not give the known value": span_set & _apart(spanned, known1, rounding),
-            "trim_span moves the zero": zero_set & _apart(zero_kept, known0, 4 * rounding),
+            "trim_span moves the zero": zero_set & _apart(zero_kept, known0, kept),
             "a trim that is stored and loaded gives other answers": _apart(reloaded, spanned, 0 * rounding),
             "trim_zero refuses a zero within its limits": inside & ~zero_set,
             "trim_zero accepts a zero past its limits": outside & zero_set,
-            "a trim that fails changes the cal": ~zero_set & ~span_set & (counts != nominal).any(axis=1),
+            "a trim that fails changes the cal": ~zero_set
+            & ~span_set
+            & ~earlier
+            & (counts != nominal).any(axis=1),
         }
         for said, rows in wrong.items():
             for i in np.flatnonzero(rows)[:1]:

@@ -19,7 +19,9 @@ from mcugen.verification.entry_points import Arguments, Array, EntryPoint
 
 _CORNERS = 2048
 _TRIMS = 60
-_TRIMS_ON_CHIPS = 3  # each is a few hundred calls of predict
+_TRIMS_ON_CHIPS = 3
+_EARLIER_SPANS = 200  # in the longest sequence
+_LONG_SEQUENCES = 16
 
 
 class Words:
@@ -31,17 +33,26 @@ class Words:
         self.inputs, self.answer = len(contract.inputs), 2 * len(contract.outputs)
         self.record = calibration.factory.size // 4 if calibration.factory else 0
         self.trim = calibration.trim.size // 4
+        self.holds_zero = bool(contract.calibration and contract.calibration.holds_zero)
 
     def entry_points(self) -> list[EntryPoint]:
         """A load gives two statuses, a serial and an answer; a trim two flags, four answers and a record."""
         load = Array(INT32, 2 + self.inputs + self.record + self.trim), Array(INT32, 3 + self.answer)
-        trim = Array(INT32, 2 * (self.inputs + self.answer)), Array(INT32, 2 + 4 * self.answer + self.trim)
+        trim = (
+            Array(INT32, 2 + 3 * (self.inputs + self.answer)),
+            Array(INT32, 2 + 4 * self.answer + self.trim),
+        )
         real = "predict_float" in self.contract.functions
         return [
             EntryPoint("records", *load, holds_floats=not self.fixed),
             *[EntryPoint("records_float", *load, holds_floats=True)] * real,
             EntryPoint("trims", *trim, holds_floats=not self.fixed, most_on_chips=_TRIMS_ON_CHIPS),
         ]
+
+    @property
+    def tare(self) -> EntryPoint:
+        """trim_zero alone, to be timed. It takes a trial of "trims"."""
+        return EntryPoint("tare", self.entry_points()[-1].x, Array(INT32, 1))
 
     @staticmethod
     def of_readings(x: Arguments) -> Integers:
@@ -135,19 +146,25 @@ def _faulty(layout: Layout, good: bytes, owner: int) -> Iterator[bytes]:
 
 
 def trim_trials(words: Words, x: Arguments, readings: Floats) -> Integers:
-    """Two readings each, and what they would give under a trim. Some trims are well past the limits."""
-    calibration, rng = words.calibration, np.random.default_rng(0)
-    first, second = rng.integers(0, len(x), (2, _TRIMS))
+    """A zero, a run of earlier spans, and a last span: readings, and what they would give under a trim.
+
+    The earlier spans go back and forth between the third point and the last. Some trims are well past the
+    limits. The last two words are how many earlier spans there are, and whether the trim is stored and loaded
+    before each span.
+    """
+    calibration, rng, trial = words.calibration, np.random.default_rng(0), np.arange(_TRIMS)
+    zero, last = rng.integers(0, len(x), (2, _TRIMS))
     _, high = _limits(calibration.trim)
-    reach = np.where(np.arange(_TRIMS) % 4 == 3, 3.0, 0.6)[:, None]
+    reach = np.where(trial % 4 == 3, 3.0, 0.6)[:, None]
     counts = np.tile(calibration.nominal, (_TRIMS, 1))
     counts[:, -len(high) :] = reach * rng.uniform(-1, 1, (_TRIMS, len(high))) * high
+    at_zero, at_last = (words.exact(readings[rows], counts) for rows in (zero, last))
     parts = []
-    for rows in (first, second):
-        known: Arguments = words.exact(readings[rows], counts)
+    for rows, known in ((zero, at_zero), (last, at_last), (last, at_zero + 0.99 * (at_last - at_zero))):
         if isinstance(words.contract, FixedContract):
             fields = words.contract.outputs
             steps = np.rint(known / [float(field.step) for field in fields])
             known = np.clip(steps, *np.array([field.counts for field in fields]).T).astype(np.int64)
         parts += [words.of_readings(x[rows]), words.of_answers(known)]
-    return np.hstack(parts)
+    earlier = np.where(trial >= _TRIMS - _LONG_SEQUENCES, _EARLIER_SPANS, trial % 3) * words.holds_zero
+    return np.column_stack([*parts, earlier, (trial // 4) % 2 * words.holds_zero])

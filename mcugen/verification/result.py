@@ -27,6 +27,7 @@ class Run:
     worst: list[float]  # the rounding error seen, per output
     exhaustive: bool = False
     cost: Cost | None = None
+    tare: int | None = None  # the time of trim_zero at worst, in the cost's unit
     too_large: list[str] = field(default_factory=list)  # functions beside predict that do not fit the chip
     origin: str | None = None  # the port or the log that a testbench's output came from
     calls: dict[str, int] = field(default_factory=dict)  # a testbench's, by entry point

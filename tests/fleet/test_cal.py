@@ -134,7 +134,12 @@ def test_a_scale_is_tared_and_spanned_exactly_even_below_its_clamp(here):
         ),
         ("(size < bytes) || ", "", "records: For the records"),
         ("cal->ready != M_CAL_READY) {", "false) {", "still answers"),
-        ("trial.anchor = trial.target;", "", "trims: "),
+        ("= trial->cal.zero_at.raw;", "= trial->cal.zero_at.raw + 1;", "trim_span moves the zero"),
+        (
+            "(void)memcpy(count, best",
+            "best[0] -= trial->half / 2; (void)memcpy(count, best",
+            "moves the zero",
+        ),
     ],
 )
 def test_verify_finds_a_fault_in_a_cal(right, wrong, found, scale):
