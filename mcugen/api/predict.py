@@ -32,9 +32,9 @@ def predict(model: Model | PathLike, data: Data, **options: Any) -> NDArray[Any]
 
 def readings(model: Model, data: Data, reading: ReadOptions) -> Iterator[Floats]:
     """The model's inputs in the data, by name where it has names, a block of rows at a time."""
-    table = read_table(data, reading, model.input_names)
+    table = read_table(data, reading, model.reading_names)
     flat = not table.named and len(table.names) == 1 and isinstance(data, Sequence | np.ndarray)
-    if flat and table.rows == len(model.inputs) > 1 and np.shape(data) == (table.rows,):
+    if flat and table.rows == len(model.readings) > 1 and np.shape(data) == (table.rows,):
         table = read_table([data], reading)  # one reading of each input
     return input_blocks(model, table)
 

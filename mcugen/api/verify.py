@@ -38,7 +38,7 @@ def verify(
     try:
         loaded, checking = as_model(model), VerifyOptions.read(options)
         checking.require_suitable(loaded)
-        wanted = [*loaded.input_names, *loaded.output_names]
+        wanted = [*loaded.reading_names, *loaded.output_names]
         units = [loaded.fleet.unit] if loaded.fleet else []
         table = None if data is None else read_table(data, ReadOptions.read(options), wanted, units)
         source, firmware = files.read(header, limits.HEADER_BYTES), FirmwareOptions.read(options)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from mcugen.data import cells
 from mcugen.data.labels import class_indices
+from mcugen.data.streamed import FeatureTable, on_every_row, streamed
 from mcugen.data.table import Table
 from mcugen.errors import McugenError
 from mcugen.model import Input, Model, Output
@@ -26,9 +27,11 @@ def model_columns(model: Model, table: Table, targets: bool = False, every: int 
 
 
 def input_blocks(model: Model, table: Table) -> Iterator[Floats]:
-    """The model's inputs, a bounded number of rows at a time."""
-    table, columns = matched(model, table, targets=False)
-    return (block.values for block in table.blocks(columns))
+    """The model's inputs, a bounded number of rows at a time. A stream's are NaN where it has no answer."""
+    if not (stream := model.stream):
+        table, columns = matched(model, table, targets=False)
+        return (block.values for block in table.blocks(columns))
+    return on_every_row(stream, *_with_columns(model, table, targets=False))
 
 
 def with_units(model: Model, table: Table) -> Model:
@@ -40,8 +43,10 @@ def with_units(model: Model, table: Table) -> Model:
 
 
 def has_targets(model: Model, table: Table) -> bool:
+    if model.anomaly:
+        return False
     try:
-        table.match([*model.input_names, *model.output_names])
+        table.match([*model.reading_names, *model.output_names])
     except McugenError:
         return False
     return True
@@ -56,8 +61,19 @@ def require_unit(table: Table, column: str, unit: str) -> None:
 
 
 def matched(model: Model, table: Table, targets: bool) -> tuple[Table, list[str]]:
-    """The table with the missing values that the model recorded, and the model's columns in it."""
-    wanted: list[Input | Output] = [*model.inputs, *(model.outputs if targets else ())]
+    """The table of the model's inputs, and its columns there. With a stream, it has a row for each answer."""
+    if isinstance(table, FeatureTable):
+        return table, [*model.input_names, *(model.output_names if targets else ())]
+    table, columns = _with_columns(model, table, targets)
+    if not (stream := model.stream):
+        return table, columns
+    channels, outputs = columns[: len(stream.inputs)], columns[len(stream.inputs) :]
+    return streamed(stream, table, channels, outputs, bool(model.classes)), [*stream.names, *outputs]
+
+
+def _with_columns(model: Model, table: Table, targets: bool) -> tuple[Table, list[str]]:
+    """The table with the missing values that the model recorded, and the columns that it reads."""
+    wanted: list[Input | Output] = [*model.readings, *(model.outputs if targets else ())]
     columns = table.match([each.name for each in wanted])
     for column, each in zip(columns, wanted, strict=True):
         require_unit(table, column, each.unit or cells.unit_in_name(each.name))

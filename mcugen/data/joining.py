@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mcugen import limits
 from mcugen.data import cells, serial
 from mcugen.data.memory import read_memory
 from mcugen.data.page import Page
@@ -24,6 +26,7 @@ _REACH = 0.75  # of the step between rows: half a step, and some jitter
 _AMOUNT = re.compile(
     rf"(?P<before>\D*?)(?P<amount>(?:(?<![^_ ])-)?\d+(?:\.\d+)?(?P<unit> ?{cells.UNIT})?)(?P<after>[-_ ]\D*)?"
 )
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _DAY = 86400
 _NO_DATE = datetime(1900, 1, 1)  # strptime's, for a time of day
 # Where day and month could be swapped, the wrong order can only part the two logs, and that is reported.
@@ -31,22 +34,51 @@ _DATES = ("", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%Y-%m
 _CLOCKS = ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 
 
-def with_file_names(stores: Sequence[Store], paths: Sequence[PathLike], column: str) -> list[Store]:
-    """Each file's rows, with its name in one more column."""
-    stems, column = [Path(path).stem for path in paths], tidy(column)
-    if not column:
-        raise McugenError("--file-as takes a name for the new column, such as --file-as grams.")
+def with_file_names(stores: Sequence[Store], paths: Sequence[PathLike], given: str) -> list[Store]:
+    """Each file's rows, with its name in one more column; or with a column for each {COL} of a pattern."""
+    stems = [Path(path).stem for path in paths]
     if not stems or "-" in stems:
         raise McugenError("--file-as takes its values from the names of files. Give the data as files.")
-    if len(stems) > 1 and len(set(stems)) == 1:
-        raise McugenError(f"--file-as cannot tell the files apart: all are called {stems[0]!r}.")
+    if _PLACEHOLDER.search(given):
+        columns = _matched_parts(paths, given)
+    elif not tidy(given):
+        raise McugenError("--file-as takes a name for the new column, such as --file-as grams.")
+    elif len(stems) > 1 and len(set(stems)) == 1:
+        raise McugenError(
+            f"--file-as cannot tell the files apart: all are called {stems[0]!r}. For the names of their "
+            f'folders, use --file-as "{{{tidy(given)}}}/*".'
+        )
+    else:
+        columns = {tidy(given): stems}
+    columns = {column: _amounts(parts, column) for column, parts in columns.items()}
     named = []
-    for store, stem in zip(stores, _amounts(stems, column), strict=True):
-        if column.casefold() in map(str.casefold, store.header):
-            raise McugenError(f"{store.source} already has a column {column!r}. Give --file-as another name.")
-        name = read_memory({column: [stem]}, "point", f"the name of {store.source}", [column])
-        named.append(_beside(store, name, [0], np.broadcast_to(0, store.rows)))
+    for k, store in enumerate(stores):
+        for column in columns:
+            if column.casefold() in map(str.casefold, store.header):
+                raise McugenError(
+                    f"{store.source} already has a column {column!r}. Give --file-as another name."
+                )
+        own = {column: [parts[k]] for column, parts in columns.items()}
+        name = read_memory(own, "point", f"the name of {store.source}", list(own))
+        named.append(_beside(store, name, range(len(own)), np.broadcast_to(0, store.rows)))
     return named
+
+
+def _matched_parts(paths: Sequence[PathLike], pattern: str) -> dict[str, Sequence[str]]:
+    """What each {COL} stands for at the end of each path. As * does, it stays within one file or folder."""
+    pieces = _PLACEHOLDER.split(pattern.replace("\\", "/"))
+    columns = list(map(tidy, pieces[1::2]))
+    if not all(columns) or len(set(columns)) < len(columns):
+        raise McugenError(f"--file-as {pattern} needs a different name in each pair of braces.")
+    limits.check(len(columns) + pattern.count("*"), limits.WILDCARDS, "columns and stars in --file-as")
+    literals = ("[^/]*".join(map(re.escape, piece.split("*"))) for piece in pieces[::2])
+    expression = re.compile(f"(?:^|/){'([^/]+?)'.join(literals)}$")
+    matches = []
+    for path in paths:
+        if not (found := expression.search(Path(os.path.abspath(path)).as_posix())):
+            raise McugenError(f"{os.fspath(path)} does not end as --file-as {pattern} says.")
+        matches.append(found.groups())
+    return dict(zip(columns, zip(*matches, strict=True), strict=True))
 
 
 def _amounts(stems: Sequence[str], column: str) -> Sequence[str]:
@@ -133,10 +165,24 @@ class _Key:
             )
         self.dated, self.zoned = times[0].date() != _NO_DATE.date(), times[0].tzinfo is not None
         seconds = np.full(len(texts), np.nan)
-        seconds[rows] = [each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in times]
-        if not self.dated:
-            seconds[rows] = np.unwrap(seconds[rows], period=_DAY)  # a log may run past midnight
+        seconds[rows] = _as_seconds(times)
         return seconds
+
+
+def seconds_in(texts: Sequence[str | None]) -> Floats:
+    """Dates or times of day as seconds. All NaN unless one notation fits every one."""
+    rows = [row for row, text in enumerate(texts) if text]
+    times = _parsed([str(texts[row]) for row in rows])
+    seconds = np.full(len(texts), np.nan)
+    if times and len(times) == len(rows):
+        seconds[rows] = _as_seconds(times)
+    return seconds
+
+
+def _as_seconds(times: Sequence[datetime]) -> Floats:
+    seconds = np.array([each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in times])
+    dated = times[0].date() != _NO_DATE.date()
+    return seconds if dated else np.unwrap(seconds, period=_DAY)  # a log may run past midnight
 
 
 def _parsed(texts: Sequence[str]) -> list[datetime]:

@@ -35,7 +35,10 @@ class ReadOptions(Options):
         MARKS, "The decimal mark, where a file leaves 1,234 or 1.234 in doubt.", Group.READING
     )
     file_as: str | None = option(
-        text, "COL", "Add a column that holds each file's name, such as lime or 250g.", Group.READING
+        text,
+        "COL|PATTERN",
+        'Add a column that holds each file\'s name, or parts of its path, as in "{label}/*.csv".',
+        Group.READING,
     )
     join: Any = option(
         as_given, "FILE", "Add the columns of a second log, such as a reference's.", Group.READING

@@ -137,6 +137,10 @@ class Store:
         """The line of each row."""
         return np.array([line for chunk in self._chunks for line in self._lines(chunk)], dtype=np.int64)
 
+    def line_runs(self) -> Iterator[Sequence[int]]:
+        """The same, in runs of rows."""
+        return map(self._lines, self._chunks)
+
     def where(self, row: int) -> str:
         chunk = self._chunks[bisect.bisect(self._chunks, row, key=lambda each: each.start) - 1]
         return self.where_line(self._lines(chunk)[row - chunk.start])

@@ -175,7 +175,7 @@ class Table:
         wanted = np.arange(self.rows) if rows is None else rows
         names: list[str] = []
         start = 0
-        for numbers, texts in (run for part in self._parts for run in part.store.cells(part.indices[column])):
+        for numbers, texts in self.cells(column):
             first, last = np.searchsorted(wanted, [start, start + len(numbers)])
             own = (wanted[first:last] - start).tolist()
             names += [
@@ -184,6 +184,14 @@ class Table:
             ]
             start += len(numbers)
         return [None if name in absent else name for name in names]
+
+    def cells(self, column: str) -> Iterator[tuple[Floats, list[str] | None]]:
+        """Runs of a column's numbers as they were read, with their text where it was kept."""
+        return (run for part in self._parts for run in part.store.cells(part.indices[column]))
+
+    def lines(self) -> list[Iterator[Sequence[int]]]:
+        """For each file, runs of its rows' line numbers."""
+        return [part.store.line_runs() for part in self._parts]
 
     def places(self, rows: Iterable[int], most: int = 5) -> str:
         """Where some rows are, as in "readings.csv, line 3, line 12 and 4 more"."""

@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike
 from mcugen import limits
 from mcugen.errors import McugenError
 from mcugen.model import formula
+from mcugen.model.anomaly import Anomaly
 from mcugen.model.fleet import Fleet
 from mcugen.model.inverse import extended, inverse
 from mcugen.model.layers import Layers
 from mcugen.model.piecewise import Piecewise
 from mcugen.model.records import Classes, Input, Output, Record, require
+from mcugen.model.stream import Stream
 from mcugen.model.trees import Trees
 from mcugen.support import files
 from mcugen.support.arrays import Floats, Integers
@@ -44,6 +46,8 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
     bad_rows: int = 0  # that --robust left out; no error counts them
     widening: float | None = None  # of each input's span, on each side, for its range to hold new rows
     fleet: Fleet | None = None  # where each unit has its own coefficients
+    stream: Stream | None = None  # where the inputs are features of samples over time
+    anomaly: Anomaly | None = None
 
     def __post_init__(self) -> None:
         _validate(self)
@@ -51,6 +55,15 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
     @property
     def input_names(self) -> list[str]:
         return [column.name for column in self.inputs]
+
+    @property
+    def readings(self) -> tuple[Input, ...]:
+        """The columns that data and firmware give it: a stream's channels, or else its inputs."""
+        return self.stream.inputs if self.stream else self.inputs
+
+    @property
+    def reading_names(self) -> list[str]:
+        return [column.name for column in self.readings]
 
     @property
     def output_names(self) -> list[str]:
@@ -88,6 +101,8 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
         deciding: list[object] = [self.input_names, self.body, self.output_names, labels]
         deciding += [self.fleet] if self.fleet else []
         deciding += [each.form for each in self.outputs if each.form]
+        deciding += self.stream.deciding if self.stream else []
+        deciding += [self.anomaly.centres, self.anomaly.spreads] if self.anomaly else []
         # MessagePack writes a float as its eight bytes. JSON's digits could vary with the library.
         return hashlib.sha256(msgspec.msgpack.encode(deciding, order="sorted")).hexdigest()[:16]
 
@@ -167,6 +182,12 @@ def _validate(model: Model) -> None:
     model.body.validate(model.input_names)
     _validate_outputs(model)
     _validate_figures(model)
+    if stream := model.stream:
+        stream.validate(model.inputs)
+        require(not model.fleet, "a fleet has no stream")
+    if model.anomaly:
+        model.anomaly.validate(len(model.inputs), stream)
+        require(len(model.outputs) == 1 and not model.classes, "an anomaly model has one score")
 
 
 def _validate_outputs(model: Model) -> None:

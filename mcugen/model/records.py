@@ -1,6 +1,6 @@
 """The parts of a model file that every kind of model has."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -27,6 +27,9 @@ class Input(Record, frozen=True, kw_only=True):
     decimals: int | None  # digits after the point; 0 for whole numbers; None where they never end
     missing: tuple[float, ...] = ()  # readings that mean "no reading"
     unit: str = ""  # such as mV, where the data gave one
+    step: Annotated[str, msgspec.Meta(pattern=r"\A[1-9]\d{0,40}(/[1-9]\d{0,40})?\Z")] | None = (
+        None  # a stream's
+    )
 
 
 class Output(Record, frozen=True, kw_only=True):

@@ -23,6 +23,8 @@ _RAILS = [2**width - 1 for width in (8, 10, 12, 14, 15, 16, 18, 20, 22, 23, 24)]
 
 
 def resolution(column: Input) -> Fraction | None:
+    if column.step:
+        return Fraction(column.step)
     return None if column.decimals is None else Fraction(1, 10**column.decimals)
 
 

@@ -39,7 +39,7 @@ def running_times(table: Table, inputs: Sequence[str], targets: Sequence[str], c
     x, y = values[:, : len(inputs)], values[:, len(inputs) :]
     if len(x) < 3:
         return []
-    logged = [j for j, name in enumerate(inputs) if _is_a_loggers(name, x[:, j])]
+    logged = [j for j, name in enumerate(inputs) if is_a_loggers(name, x[:, j])]
     rising = [
         j for j, column in enumerate(x.T) if len(x) >= _FEWEST_ROWS and np.mean(np.diff(column) > 0) > 0.95
     ]
@@ -51,7 +51,7 @@ def running_times(table: Table, inputs: Sequence[str], targets: Sequence[str], c
     return [inputs[j] for j in sorted(clocks)]
 
 
-def _is_a_loggers(name: str, column: Floats) -> bool:
+def is_a_loggers(name: str, column: Floats) -> bool:
     """Whether it holds dates, or counts up but for a few restarts, in Unix times or under a clock's name."""
     first, last = _UNIX_SECONDS
     unix = any(

@@ -6,7 +6,7 @@ here decides which a table has. It makes every splitting that the rows allow, an
 the one that gives a model its largest error.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,7 +22,7 @@ _EACH_ALONE = 16  # up to this many rows, levels or groups are held out one at a
 _FOLDS, _FOLDS_OF_MANY, _MANY_ROWS = 8, 5, 1000
 _BLOCKS = 5
 _FEWEST_LEVELS = 3  # with fewer, the others do not even fix a line
-_MOST_LABEL_COLUMNS = 3
+MOST_LABEL_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,11 @@ class Folds:
         levels = levels_of(rows, classify)
         exact = not classify and levels is None and rows.x.shape[1] == 1 and not shows_noise(rows)
         # An exact table cannot drift. Holding out a block of it would only make a gap in its range.
-        blocks = [] if exact else list(_blocks(rows, classify))
-        parts = [*_groups(dataset), *_levels(levels)]
-        splittings = [Splitting(name, fold, _inside(rows, fold, classify)) for name, fold in parts]
-        splittings += (Splitting(name, fold, _inside(rows, fold, classify), True) for name, fold in blocks)
+        blocks = [] if exact or len(rows) <= _EACH_ALONE else list(blocks_of(rows, classify))
+        labelled = [name for name, why in dataset.roles.unused.items() if why == "text"]
+        parts = [*groups_of(dataset, labelled[:MOST_LABEL_COLUMNS]), *_levels(levels)]
+        splittings = [splitting(rows, name, fold, classify) for name, fold in parts]
+        splittings += (splitting(rows, name, fold, classify, reaches_far=True) for name, fold in blocks)
         name, fold = _single_rows(rows, classify)  # a class's only row counts here, as a miss
         splittings.append(Splitting(name, fold, _inside(rows, fold, classify) | classify))
         usable = tuple(
@@ -85,12 +86,16 @@ class Folds:
         return replace(self, rows=self.rows.take(kept), splittings=splittings, levels=levels)
 
 
+def splitting(rows: Rows, name: str, fold: Integers, classify: bool, reaches_far: bool = False) -> Splitting:
+    return Splitting(name, fold, _inside(rows, fold, classify), reaches_far)
+
+
 def _fold_count(parts: int, rows: int) -> int:
     """With many rows, each fit is slower, and holding out a larger share costs it less."""
     return parts if parts <= _EACH_ALONE else _FOLDS if rows < _MANY_ROWS else _FOLDS_OF_MANY
 
 
-def _dealt(what: str, part: Integers) -> tuple[str, Integers]:
+def dealt(what: str, part: Integers) -> tuple[str, Integers]:
     """Numbered parts, dealt in turn among the folds so that each fold spans their range."""
     count = int(part.max()) + 1
     folds = _fold_count(count, len(part))
@@ -108,13 +113,11 @@ def _single_rows(rows: Rows, classify: bool) -> tuple[str, Integers]:
 
 def _levels(levels: Integers | None) -> Iterator[tuple[str, Integers]]:
     if levels is not None and levels.max() + 1 >= _FEWEST_LEVELS:
-        yield _dealt("set points", levels)
+        yield dealt("set points", levels)
 
 
-def _blocks(rows: Rows, classify: bool) -> Iterator[tuple[str, Integers]]:
+def blocks_of(rows: Rows, classify: bool) -> Iterator[tuple[str, Integers]]:
     """Unbroken runs in file order. Each class is cut on its own, since classes are often recorded in turn."""
-    if len(rows) <= _EACH_ALONE:
-        return
     folds = _BLOCKS
     classes = rows.y[:, 0] if classify else np.zeros(len(rows))
     fold = np.empty(len(rows), dtype=np.int64)
@@ -124,10 +127,9 @@ def _blocks(rows: Rows, classify: bool) -> Iterator[tuple[str, Integers]]:
     yield f"{folds} blocks in file order", fold
 
 
-def _groups(dataset: Dataset) -> Iterator[tuple[str, Integers]]:
-    """By --group; or without it, by each unused column of labels that repeat, such as a subject's name."""
+def groups_of(dataset: Dataset, labelled: Sequence[str]) -> Iterator[tuple[str, Integers]]:
+    """By --group; or without it, by each `labelled` column whose labels repeat, as a subject's do."""
     roles, index = dataset.roles, dataset.sample.index
-    labelled = [name for name, why in roles.unused.items() if why == "text"][:_MOST_LABEL_COLUMNS]
     for column in [roles.group] if roles.group else labelled:
         names = dataset.table.identifiers(column, index)
         if roles.group and None in names:
@@ -137,7 +139,7 @@ def _groups(dataset: Dataset) -> Iterator[tuple[str, Integers]]:
         if roles.group and not group.any():
             raise McugenError(f"--group needs at least two groups, and {column} is the same on every row.")
         if roles.group or _are_subjects(group, dataset.sample.y, roles.classify):
-            yield _dealt(f"groups by {column}", group)
+            yield dealt(f"groups by {column}", group)
 
 
 def _are_subjects(group: Integers, y: Floats, classify: bool) -> bool:
