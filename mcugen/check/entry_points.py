@@ -38,7 +38,9 @@ def always_clamped(program: FixedProgram) -> set[int]:
 
 def self_test_allowances(proof: Proof) -> list[float]:
     """For a float header: the bound, and the roundings of the stored answer and of the comparison."""
-    return [] if proof.classes else _with_roundings(proof, 2)
+    if proof.classes:  # it compares the difference of two scores, which has one rounding more
+        return [round_up(proof.bounds[0] + 6 * HALF_ULP * max(proof.sizes))]
+    return _with_roundings(proof, 2)
 
 
 def probability_bound(proof: Proof) -> float:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mcugen.check import entry_points
 from mcugen.emit import calibration, comments, floating, loops_fixed, loops_float, self_test, trained
 from mcugen.emit.code import FunctionBody
 from mcugen.emit.fixed import FixedCode
@@ -13,11 +12,11 @@ from mcugen.emit.primitives import Primitives
 from mcugen.emit.replacing import check_replacement
 from mcugen.errors import McugenError
 from mcugen.ir.graph import Apply
-from mcugen.ir.integers import UINT8, cover, local_type
+from mcugen.ir.integers import cover, local_type
 from mcugen.spec import contract as contracts
 from mcugen.spec.contract import Contract
 from mcugen.spec.design import Design, FixedDesign, FloatDesign
-from mcugen.support import ctext, files
+from mcugen.support import files
 from mcugen.support.templating import render
 from mcugen.version import VERSION
 
@@ -68,11 +67,12 @@ def emit(design: Design) -> Header:
         "opening": comments.opening(design),
         "example": example,
         "options_line": comments.options_line(options),
-        "next_byte": c.next(UINT8, "&source") if options.self_test else "",
         "too_far": own["body"].table_bytes > _NEAR_FLASH,
         "cal": design.calibration and calibration.context(design, design.calibration, c),
         "trained": trained.tables(design.model),
     }
+    tables = [*own["body"].tables, *(context["cal"]["tables"] if design.calibration else ())]
+    context["test"] = options.self_test and self_test.context(design, own["body"], tables, c)
     return Header(
         design, example, contracts.sealed(render(template, **context, **own, **c.context()), design.contract)
     )
@@ -88,7 +88,6 @@ def _fixed(design: FixedDesign, c: Primitives) -> tuple[str, dict[str, Any]]:
         "body": body,
         "real": real and _float_body(real, c, "float_"),
         "needs_math": _exponentiates(design) or bool(real and _calls_library(real)),
-        "cases": self_test.fixed_cases(design) if design.options.self_test else [],
         "score_type": local_type(scores),
         "score_unit": program.nodes[program.outputs[0]].format.scale,
     }
@@ -98,9 +97,7 @@ def _floating(design: FloatDesign, c: Primitives) -> tuple[str, dict[str, Any]]:
     return "float.h.j2", {
         "body": _float_body(design, c),
         "needs_math": _exponentiates(design) or _calls_library(design),
-        "cases": self_test.float_cases(design) if design.options.self_test else [],
         "guarded": [design.inputs[index] for index in floating.unguarded(design.program, len(design.inputs))],
-        "allowances": list(map(ctext.single, entry_points.self_test_allowances(design.proof))),
     }
 
 
