@@ -47,9 +47,10 @@ def simulated(seed: int) -> tuple[str, mcugen.Model, Floats]:
         options["model"] = "logistic"
     elif kind == "network":
         options = {"model": "mlp", "hidden": str(rng.integers(6, 33)), "iterations": 60}
-    if kind == "logistic" or (kind == "network" and rng.random() < 0.5):
+        options["task"] = rng.choice(["classification", "regression"]).item()
+    if kind == "logistic" or options.get("task") == "classification":
         scores = (mixes + rng.normal(0, 0.1, mixes.shape))[:, : rng.integers(2, 9)]
-        y, options["task"] = scores.argmax(axis=1), "classification"
+        y = scores.argmax(axis=1)
     else:
         powers = range(1, options.get("degree", 2 if kind == "network" else 1) + 1)
         clean = 20 + sum(10 * mixes[:, power] ** power / power for power in powers)

@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FIXED_CHECKSUM 0xEE9626B9UL /* this header's own, which a testbench prints */
+#define CO_FIXED_CHECKSUM 0x4A71973CUL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -123,16 +123,13 @@ typedef uint32_t co_fixed_uint24_t;
 #define CO_FIXED_INLINE CO_FIXED_FUNCTION
 #endif
 
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
-CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok);
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside; with no ok,
+ * x is not checked. The caller goes on to measure from `origin`, which assembly may do in the same step. */
+CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok);
 /* sum + a * b */
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_add24_u16_k16(co_fixed_uint24_t sum, uint_fast16_t a, uint_fast16_t b);
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
-CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_2(int16_t x, int16_t low, int16_t high, bool *ok);
 /* sum - a * b */
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_u16_k16(co_fixed_uint24_t sum, uint_fast16_t a, uint_fast16_t b);
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
-CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_3(int16_t x, int16_t low, int16_t high, bool *ok);
 /* Two's complement, without an implementation-defined conversion. It compiles to nothing. */
 CO_FIXED_INLINE int co_fixed_to_int(unsigned v);
 /* sum - a * b */
@@ -150,11 +147,11 @@ CO_FIXED_INLINE int_fast16_t co_fixed_s16_of_s24_sum_shr9(co_fixed_uint24_t v);
 CO_FIXED_INLINE void co_fixed_evaluate(const co_fixed_input_t *x, co_fixed_output_t *y, bool *ok)
 {
     co_fixed_uint24_t sum1 = (co_fixed_uint24_t)0 - (co_fixed_uint24_t)115613u; /* 23 bits, in units of 1.95313e-05 */
-    const uint_fast16_t u_s1 = co_fixed_clamp_int16_to_u16(x->s1, CO_FIXED_MIN_INPUT_S1, CO_FIXED_MAX_INPUT_S1, ok);
+    const uint_fast16_t u_s1 = co_fixed_clamp_int16(x->s1, CO_FIXED_MIN_INPUT_S1, CO_FIXED_MAX_INPUT_S1, 538, ok);
     sum1 = co_fixed_add24_u16_k16(sum1, u_s1, 825u);
-    const uint_fast16_t u_t = co_fixed_clamp_int16_to_u16_2(x->t_x10, CO_FIXED_MIN_INPUT_T, CO_FIXED_MAX_INPUT_T, ok);
+    const uint_fast16_t u_t = co_fixed_clamp_int16(x->t_x10, CO_FIXED_MIN_INPUT_T, CO_FIXED_MAX_INPUT_T, -23, ok);
     sum1 = co_fixed_sub24_u16_k16(sum1, u_t, 743u);
-    const int_fast16_t u_rh = (int_fast16_t)co_fixed_to_int((unsigned)co_fixed_clamp_int16_to_u16_3(x->rh_x10, CO_FIXED_MIN_INPUT_RH, CO_FIXED_MAX_INPUT_RH, ok) - 46u);
+    const int_fast16_t u_rh = (int_fast16_t)co_fixed_to_int((unsigned)co_fixed_clamp_int16(x->rh_x10, CO_FIXED_MIN_INPUT_RH, CO_FIXED_MAX_INPUT_RH, 0, ok) - 46u);
     sum1 = co_fixed_sub24_s16_k8(sum1, u_rh, 205u);
     const int_fast16_t h1 = co_fixed_s16_of_s24_sum_shr9(sum1);
     y->co_ppm_x100 = (int16_t)h1;
@@ -286,45 +283,105 @@ CO_FIXED_FUNCTION bool co_fixed_predict_float(const float x[CO_FIXED_N_INPUTS], 
 
 /* ======== The helpers ======== */
 
-CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok)
+CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok)
 {
+    (void)origin;
     if (ok == NULL) {
         /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
-        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
-        return (uint_fast16_t)(bits - (unsigned)low);
+        const unsigned reading = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(reading - (unsigned)low);
     }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(CO_FIXED_AVR)
     unsigned u = (unsigned)x;
-    /* One byte settles nearly every reading in range. The others are compared in full. */
+    /* One byte of x - start settles the first `count` times 256 readings, if that leaves out few at each end.
+     * The others are compared in full. A start that is a multiple of 256 is the quickest to subtract. */
+    const unsigned ahead = (unsigned)origin - (unsigned)low;
+    const bool whole = (((unsigned)origin % 256u) == 0u) && (ahead <= (span / 6u));
+    const unsigned covered = span + 1u - (whole ? ahead : 0u);
+    const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
+    const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
+    const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
     __asm__(
-        "subi %A[u], lo8(%[origin])\n\tsbci %B[u], hi8(%[origin])\n\tcpi %B[u], %[count]\n\tbrlo 2f\n\t"
-        "subi %A[u], lo8(%[past])\n\tsbci %B[u], hi8(%[past])\n\t"
-        "subi %A[u], lo8(%[back])\n\tsbci %B[u], hi8(%[back])\n\tbrcc 1f\n\t"
-        "subi %A[u], lo8(%[over])\n\tsbci %B[u], hi8(%[over])\n\tsbc %A[u], %A[u]\n\tsbc %B[u], %B[u]\n\t"
-        "andi %A[u], lo8(%[span])\n\tandi %B[u], hi8(%[span])\n\tclr %[ok]\n\t"
+        ".if %[count]\n\t"              /* where a quick test pays: */
+        ".if %[whole]\n\t"              /* x - start */
+        "subi %B[u], hi8(%[start])\n\t"
+        ".else\n\t"
+        "subi %A[u], lo8(%[start])\n\t"
+        "sbci %B[u], hi8(%[start])\n\t"
+        ".endif\n\t"
+        "cpi %B[u], %[count]\n\t"       /* the quick test */
+        "brlo 2f\n\t"
+        ".endif\n\t"
+        "subi %A[u], lo8(%[past])\n\t"  /* x - (high + 1) */
+        "sbci %B[u], hi8(%[past])\n\t"
+        "subi %A[u], lo8(%[back])\n\t"  /* x - low, with a borrow if x is out of range */
+        "sbci %B[u], hi8(%[back])\n\t"
+        "brcc 1f\n\t"
+        ".if %[over]\n\t"               /* a borrow if x is too high */
+        "subi %A[u], lo8(%[over])\n\t"
+        "sbci %B[u], hi8(%[over])\n\t"
+        ".endif\n\t"
+        "sbc %A[u], %A[u]\n\t"          /* span if so, or else 0 */
+        "sbc %B[u], %B[u]\n\t"
+        "andi %A[u], lo8(%[span])\n\t"
+        "andi %B[u], hi8(%[span])\n\t"
+        "clr %[ok]\n\t"                 /* out of range */
         "1:\n\t"
-        "2:"
+        ".if %[moved]\n\t"              /* from start again */
+        "subi %A[u], lo8(%[moved])\n\t"
+        "sbci %B[u], hi8(%[moved])\n\t"
+        ".endif\n\t"
+        "2:\n\t"
         : [u] "+d"(u), [ok] "+r"(*ok)
-        : [origin] "n"((unsigned)low), [count] "n"((span + 1u) / 256u), [past] "n"(span + 1u),
-          [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
+        : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
+          [past] "n"((unsigned)high + 1u - start),
+          [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
-    /* In steps of 16, a reading from first to `last` above that is in range. Others are compared in full. */
-    const uint32_t first = ((uint32_t)low + 15u) / 16u;
-    const uint32_t last = (((uint32_t)high - 15u) / 16u) - first;
-    (void)span;
-    uint32_t held = (uint16_t)x;
+    /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
+     * the bits of x - low where that costs nothing, or where those of x would say too little. */
+    const bool is_negative = low < 0;
+    const bool is_free = (origin == low) && ((uint32_t)low < 256u);
+    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
+    const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
+    const uint32_t dropped = (1u << shift) - 1u;
+    const uint32_t first = from_low ? (uint32_t)low : ((uint32_t)low + dropped) & ~dropped; /* that passes the test */
+    const uint32_t last = ((uint32_t)high - first - dropped) >> shift;
+    const uint32_t start = 0u;
+    const uint32_t bits = is_negative ? (uint32_t)x : (uint16_t)x;
+    const uint32_t top = from_low    ? (bits - first) >> shift
+                       : is_negative ? (uint32_t)((int32_t)bits >> shift) - (uint32_t)((int32_t)first >> shift)
+                                     : (bits >> shift) - (first >> shift);
+    uint32_t held = bits - start;
     uint32_t spare;
     __asm__ volatile(
-        ".syntax unified\n\tlsrs %[spare], %[held], #4\n\tsubs %[spare], %[first]\n\tcmp %[spare], %[last]\n\tbls 3f\n\t"
-        "sxth %[held], %[held]\n\tmovs %[spare], #((%c[low] >> 8) & 255)\n\tlsls %[spare], %[spare], #8\n\tadds %[spare], #((%c[low] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tblt 1f\n\t"
-        "movs %[spare], #((%c[high] >> 8) & 255)\n\tlsls %[spare], %[spare], #8\n\tadds %[spare], #((%c[high] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tble 2f\n\t"
-        "1:\n\tmovs %[held], %[spare]\n\tmovs %[spare], #0\n\tmov %[ok], %[spare]\n\t"
-        "2:\n\t3:"
+        ".syntax unified\n\t"             /* the syntax of Arm's manuals */
+        "cmp %[top], %[last]\n\t"         /* the quick test */
+        "bls 3f\n\t"
+        "sxth %[held], %[held]\n\t"       /* x itself */
+        "movs %[spare], #((%c[low] >> 8) & 255)\n\t" /* below low? */
+        "lsls %[spare], %[spare], #8\n\t"
+        "adds %[spare], #((%c[low] >> 0) & 255)\n\t"
+        "sxth %[spare], %[spare]\n\t"
+        "cmp %[held], %[spare]\n\t"
+        "blt 1f\n\t"
+        "movs %[spare], #((%c[high] >> 8) & 255)\n\t" /* above high? */
+        "lsls %[spare], %[spare], #8\n\t"
+        "adds %[spare], #((%c[high] >> 0) & 255)\n\t"
+        "cmp %[held], %[spare]\n\t"
+        "ble 2f\n\t"
+        "1:\n\t"
+        "movs %[held], %[spare]\n\t"      /* take that end */
+        "movs %[spare], #0\n\t"           /* out of range */
+        "mov %[ok], %[spare]\n\t"
+        "2:\n\t"
+        "3:\n\t"
         : [held] "+l"(held), [spare] "=l"(spare), [ok] "+h"(*ok)
-        : [first] "n"(first), [last] "n"(last), [low] "n"((uint32_t)low), [high] "n"((uint32_t)high)
+        : [top] "l"(top), [last] "n"(last), [start] "n"(start), [low] "n"(low), [high] "n"(high)
         : "cc");
-    const uint32_t u = held - (uint32_t)low;
+    const uint32_t u = held + start - (uint32_t)low;
 #else
     uint32_t u = (uint32_t)x - (uint32_t)low;
     if (u > span) {
@@ -340,61 +397,26 @@ CO_FIXED_INLINE co_fixed_uint24_t co_fixed_add24_u16_k16(co_fixed_uint24_t sum, 
 #if defined(CO_FIXED_AVR) && defined(__AVR_HAVE_MUL__)
     uint8_t part;
     __asm__(
-        "ldi %[part], hi8(%[b])\n\tmul %B[a], %[part]\n\tadd %C[sum], r0\n\t"
-        "mul %A[a], %[part]\n\tadd %B[sum], r0\n\tadc %C[sum], r1\n\t"
-        "ldi %[part], lo8(%[b])\n\tmul %B[a], %[part]\n\tadd %B[sum], r0\n\tadc %C[sum], r1\n\t"
-        "mul %A[a], %[part]\n\tadd %A[sum], r0\n\tadc %B[sum], r1\n\tclr r1\n\tadc %C[sum], r1"
+        "ldi %[part], hi8(%[b])\n\t" /* byte 1 of a times byte 1 of b */
+        "mul %B[a], %[part]\n\t"
+        "add %C[sum], r0\n\t"
+        "mul %A[a], %[part]\n\t"     /* byte 0 of a times byte 1 of b */
+        "add %B[sum], r0\n\t"
+        "adc %C[sum], r1\n\t"
+        "ldi %[part], lo8(%[b])\n\t" /* byte 1 of a times byte 0 of b */
+        "mul %B[a], %[part]\n\t"
+        "add %B[sum], r0\n\t"
+        "adc %C[sum], r1\n\t"
+        "mul %A[a], %[part]\n\t"     /* byte 0 of a times byte 0 of b */
+        "add %A[sum], r0\n\t"
+        "adc %B[sum], r1\n\t"
+        "clr r1\n\t"
+        "adc %C[sum], r1\n\t"
         : [sum] "+&r"(sum), [part] "=&d"(part) : [a] "r"(a), [b] "n"(b));
     return sum;
 #else
     return sum + (co_fixed_uint24_t)((uint32_t)a * (uint32_t)b);
 #endif
-}
-
-CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_2(int16_t x, int16_t low, int16_t high, bool *ok)
-{
-    if (ok == NULL) {
-        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
-        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
-        return (uint_fast16_t)(bits - (unsigned)low);
-    }
-    const unsigned span = (unsigned)high - (unsigned)low;
-#if defined(CO_FIXED_AVR)
-    unsigned u = (unsigned)x;
-    __asm__(
-        "subi %A[u], lo8(%[past])\n\tsbci %B[u], hi8(%[past])\n\t"
-        "subi %A[u], lo8(%[back])\n\tsbci %B[u], hi8(%[back])\n\tbrcc 1f\n\t"
-        "subi %A[u], lo8(%[over])\n\tsbci %B[u], hi8(%[over])\n\tsbc %A[u], %A[u]\n\tsbc %B[u], %B[u]\n\t"
-        "andi %A[u], lo8(%[span])\n\tandi %B[u], hi8(%[span])\n\tclr %[ok]\n\t"
-        "1:"
-        : [u] "+d"(u), [ok] "+r"(*ok)
-        : [past] "n"((unsigned)high + 1u),
-          [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
-    /* In steps of 2, a reading from -first to `last` above that is in range. Others are compared in full. */
-    const uint32_t first = (0u - (uint32_t)low) / 2u;
-    const uint32_t last = (((uint32_t)high - 1u) / 2u) + first;
-    (void)span;
-    uint32_t held = (uint32_t)x;
-    uint32_t spare;
-    __asm__ volatile(
-        ".syntax unified\n\tasrs %[spare], %[held], #1\n\tadds %[spare], %[first]\n\tcmp %[spare], %[last]\n\tbls 3f\n\t"
-        "movs %[spare], #((%c[low] >> 0) & 255)\n\trsbs %[spare], %[spare], #0\n\tcmp %[held], %[spare]\n\tblt 1f\n\t"
-        "movs %[spare], #((%c[high] >> 8) & 255)\n\tlsls %[spare], %[spare], #8\n\tadds %[spare], #((%c[high] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tble 2f\n\t"
-        "1:\n\tmovs %[held], %[spare]\n\tmovs %[spare], #0\n\tmov %[ok], %[spare]\n\t"
-        "2:\n\t3:"
-        : [held] "+l"(held), [spare] "=l"(spare), [ok] "+h"(*ok)
-        : [first] "n"(first), [last] "n"(last), [low] "n"((0u - (uint32_t)low)), [high] "n"((uint32_t)high)
-        : "cc");
-    const uint32_t u = held - (uint32_t)low;
-#else
-    uint32_t u = (uint32_t)x - (uint32_t)low;
-    if (u > span) {
-        u = (uint32_t)span & ((u >> 31) - 1u); /* the top bit is set if x was too low */
-        *ok = false;
-    }
-#endif
-    return (uint_fast16_t)u;
 }
 
 CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_u16_k16(co_fixed_uint24_t sum, uint_fast16_t a, uint_fast16_t b)
@@ -403,66 +425,24 @@ CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_u16_k16(co_fixed_uint24_t sum, 
     /* A byte of b that is 0, 1 or 2 may be added and not multiplied by, so b must have the same such bytes. */
     uint8_t part;
     __asm__(
-        "sub %B[sum], %A[a]\n\tsbc %C[sum], %B[a]\n\t"
-        "sub %B[sum], %A[a]\n\tsbc %C[sum], %B[a]\n\t"
-        "ldi %[part], lo8(%[b])\n\tmul %B[a], %[part]\n\tsub %B[sum], r0\n\tsbc %C[sum], r1\n\t"
-        "mul %A[a], %[part]\n\tsub %A[sum], r0\n\tsbc %B[sum], r1\n\tclr r1\n\tsbc %C[sum], r1"
+        "sub %B[sum], %A[a]\n\t"     /* a, since byte 1 of b is 2 */
+        "sbc %C[sum], %B[a]\n\t"
+        "sub %B[sum], %A[a]\n\t"     /* a, since byte 1 of b is 2 */
+        "sbc %C[sum], %B[a]\n\t"
+        "ldi %[part], lo8(%[b])\n\t" /* byte 1 of a times byte 0 of b */
+        "mul %B[a], %[part]\n\t"
+        "sub %B[sum], r0\n\t"
+        "sbc %C[sum], r1\n\t"
+        "mul %A[a], %[part]\n\t"     /* byte 0 of a times byte 0 of b */
+        "sub %A[sum], r0\n\t"
+        "sbc %B[sum], r1\n\t"
+        "clr r1\n\t"
+        "sbc %C[sum], r1\n\t"
         : [sum] "+&r"(sum), [part] "=&d"(part) : [a] "r"(a), [b] "n"(b));
     return sum;
 #else
     return sum - (co_fixed_uint24_t)((uint32_t)a * (uint32_t)b);
 #endif
-}
-
-CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16_to_u16_3(int16_t x, int16_t low, int16_t high, bool *ok)
-{
-    if (ok == NULL) {
-        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
-        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
-        return (uint_fast16_t)(bits - (unsigned)low);
-    }
-    const unsigned span = (unsigned)high - (unsigned)low;
-#if defined(CO_FIXED_AVR)
-    unsigned u = (unsigned)x;
-    const unsigned moved = (0u - (unsigned)low) % 256u; /* from low to the next multiple of 256 */
-    /* One byte settles nearly every reading in range. The others are compared in full. */
-    __asm__(
-        "subi %B[u], hi8(%[origin])\n\tcpi %B[u], %[count]\n\tbrlo 2f\n\t"
-        "subi %A[u], lo8(%[past])\n\tsbci %B[u], hi8(%[past])\n\t"
-        "subi %A[u], lo8(%[back])\n\tsbci %B[u], hi8(%[back])\n\tbrcc 1f\n\t"
-        "subi %A[u], lo8(%[over])\n\tsbci %B[u], hi8(%[over])\n\tsbc %A[u], %A[u]\n\tsbc %B[u], %B[u]\n\t"
-        "andi %A[u], lo8(%[span])\n\tandi %B[u], hi8(%[span])\n\tclr %[ok]\n\t"
-        "1:\n\t"
-        "subi %A[u], lo8(%[moved])\n\tsbci %B[u], hi8(%[moved])\n\t2:"
-        : [u] "+d"(u), [ok] "+r"(*ok)
-        : [origin] "n"((unsigned)low + moved), [moved] "n"(moved), [count] "n"((span - moved + 1u) / 256u), [past] "n"(span - moved + 1u),
-          [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-    u += moved; /* the caller takes it off again, so it costs nothing */
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(CO_FIXED_PORTABLE)
-    /* In steps of 8, a reading from -first to `last` above that is in range. Others are compared in full. */
-    const uint32_t first = (0u - (uint32_t)low) / 8u;
-    const uint32_t last = (((uint32_t)high - 7u) / 8u) + first;
-    (void)span;
-    uint32_t held = (uint32_t)x;
-    uint32_t spare;
-    __asm__ volatile(
-        ".syntax unified\n\tasrs %[spare], %[held], #3\n\tadds %[spare], %[first]\n\tcmp %[spare], %[last]\n\tbls 3f\n\t"
-        "movs %[spare], #((%c[low] >> 0) & 255)\n\trsbs %[spare], %[spare], #0\n\tcmp %[held], %[spare]\n\tblt 1f\n\t"
-        "movs %[spare], #((%c[high] >> 8) & 255)\n\tlsls %[spare], %[spare], #8\n\tadds %[spare], #((%c[high] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tble 2f\n\t"
-        "1:\n\tmovs %[held], %[spare]\n\tmovs %[spare], #0\n\tmov %[ok], %[spare]\n\t"
-        "2:\n\t3:"
-        : [held] "+l"(held), [spare] "=l"(spare), [ok] "+h"(*ok)
-        : [first] "n"(first), [last] "n"(last), [low] "n"((0u - (uint32_t)low)), [high] "n"((uint32_t)high)
-        : "cc");
-    const uint32_t u = held - (uint32_t)low;
-#else
-    uint32_t u = (uint32_t)x - (uint32_t)low;
-    if (u > span) {
-        u = (uint32_t)span & ((u >> 31) - 1u); /* the top bit is set if x was too low */
-        *ok = false;
-    }
-#endif
-    return (uint_fast16_t)u;
 }
 
 CO_FIXED_INLINE int co_fixed_to_int(unsigned v)
@@ -475,8 +455,15 @@ CO_FIXED_INLINE co_fixed_uint24_t co_fixed_sub24_s16_k8(co_fixed_uint24_t sum, i
 #if defined(CO_FIXED_AVR) && defined(__AVR_HAVE_MUL__)
     uint8_t sign, part;
     __asm__(
-        "ldi %[part], lo8(%[b])\n\tmulsu %B[a], %[part]\n\tsub %B[sum], r0\n\tsbc %C[sum], r1\n\t"
-        "mul %A[a], %[part]\n\tsub %A[sum], r0\n\tsbc %B[sum], r1\n\tclr r1\n\tsbc %C[sum], r1"
+        "ldi %[part], lo8(%[b])\n\t" /* byte 1 of a times byte 0 of b */
+        "mulsu %B[a], %[part]\n\t"
+        "sub %B[sum], r0\n\t"
+        "sbc %C[sum], r1\n\t"
+        "mul %A[a], %[part]\n\t"     /* byte 0 of a times byte 0 of b */
+        "sub %A[sum], r0\n\t"
+        "sbc %B[sum], r1\n\t"
+        "clr r1\n\t"
+        "sbc %C[sum], r1\n\t"
         : [sum] "+&r"(sum), [sign] "=&r"(sign), [part] "=&a"(part) : [a] "a"(a), [b] "n"(b));
     return sum;
 #else
@@ -499,8 +486,10 @@ CO_FIXED_INLINE int_fast16_t co_fixed_s16_of_s24_sum_shr9(co_fixed_uint24_t v)
 #if defined(CO_FIXED_AVR)
     int_fast16_t result;
     __asm__(
-        "mov %A[result], %B[v]\n\tmov %B[result], %C[v]\n\t"
-        "asr %B[result]\n\tror %A[result]"
+        "mov %A[result], %B[v]\n\t" /* whole bytes just move */
+        "mov %B[result], %C[v]\n\t"
+        "asr %B[result]\n\t"        /* one bit right */
+        "ror %A[result]\n\t"
         : [result] "=&r"(result) : [v] "r"(v));
     return result;
 #else
@@ -545,4 +534,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 8d73df8db7a227fde106345198605ca3957c76d2927d69c1933ffcf6e06dfedb */
+ * 6c3c87af244f4e066b45b90bfc89f1c0819b2612eabd9b5dfb4b5f657f832213 */

@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
-#define FAN_CHECKSUM 0x6345895AUL /* this header's own, which a testbench prints */
+#define FAN_CHECKSUM 0x63F0662CUL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -123,12 +123,11 @@ typedef uint32_t fan_uint24_t;
 #define FAN_INLINE FAN_FUNCTION
 #endif
 
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
-FAN_INLINE uint_fast16_t fan_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok);
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside; with no ok,
+ * x is not checked. The caller goes on to measure from `origin`, which assembly may do in the same step. */
+FAN_INLINE uint_fast16_t fan_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok);
 /* sum - a * b */
 FAN_INLINE fan_uint24_t fan_sub24_u16_k16(fan_uint24_t sum, uint_fast16_t a, uint_fast16_t b);
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
-FAN_INLINE uint_fast8_t fan_clamp_int16_to_u8(int16_t x, int16_t low, int16_t high, bool *ok);
 /* sum - a * b * 2^8 */
 FAN_INLINE fan_uint24_t fan_sub24_u8_k8_shl8(fan_uint24_t sum, uint_fast8_t a, uint_fast8_t b);
 /* Two's complement, without an implementation-defined conversion. It compiles to nothing. */
@@ -145,9 +144,9 @@ FAN_INLINE fan_uint24_t fan_add24_u8_k16(fan_uint24_t sum, uint_fast8_t a, uint_
 FAN_INLINE void fan_scores(const fan_input_t *x, int32_t score[FAN_N_CLASSES], bool *ok)
 {
     fan_uint24_t sum1 = (fan_uint24_t)6665631u; /* 24 bits, in units of 2.12239e-06 */
-    const uint_fast16_t u_current_ma = fan_clamp_int16_to_u16(x->current_ma, FAN_MIN_INPUT_CURRENT_MA, FAN_MAX_INPUT_CURRENT_MA, ok);
+    const uint_fast16_t u_current_ma = fan_clamp_int16(x->current_ma, FAN_MIN_INPUT_CURRENT_MA, FAN_MAX_INPUT_CURRENT_MA, 94, ok);
     sum1 = fan_sub24_u16_k16(sum1, u_current_ma, 50084u);
-    const uint_fast8_t u_vibration_mg = fan_clamp_int16_to_u8(x->vibration_mg, FAN_MIN_INPUT_VIBRATION_MG, FAN_MAX_INPUT_VIBRATION_MG, ok);
+    const uint_fast8_t u_vibration_mg = (uint_fast8_t)fan_clamp_int16(x->vibration_mg, FAN_MIN_INPUT_VIBRATION_MG, FAN_MAX_INPUT_VIBRATION_MG, 1, ok);
     sum1 = fan_sub24_u8_k8_shl8(sum1, u_vibration_mg, 40u);
     const int32_t h1 = fan_s24_of_s24_sum(sum1);
     fan_uint24_t sum2 = (fan_uint24_t)1183932u; /* 24 bits, in units of 2.12239e-06 */
@@ -312,43 +311,104 @@ FAN_FUNCTION bool fan_predict_float(const float x[FAN_N_INPUTS], float y[FAN_N_O
 
 /* ======== The helpers ======== */
 
-FAN_INLINE uint_fast16_t fan_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok)
+FAN_INLINE uint_fast16_t fan_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok)
 {
+    (void)origin;
     if (ok == NULL) {
         /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
-        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
-        return (uint_fast16_t)(bits - (unsigned)low);
+        const unsigned reading = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(reading - (unsigned)low);
     }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(FAN_AVR)
     unsigned u = (unsigned)x;
-    /* One byte settles nearly every reading in range. The others are compared in full. */
+    /* One byte of x - start settles the first `count` times 256 readings, if that leaves out few at each end.
+     * The others are compared in full. A start that is a multiple of 256 is the quickest to subtract. */
+    const unsigned ahead = (unsigned)origin - (unsigned)low;
+    const bool whole = (((unsigned)origin % 256u) == 0u) && (ahead <= (span / 6u));
+    const unsigned covered = span + 1u - (whole ? ahead : 0u);
+    const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
+    const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
+    const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
     __asm__(
-        "subi %A[u], lo8(%[origin])\n\tsbci %B[u], hi8(%[origin])\n\tcpi %B[u], %[count]\n\tbrlo 2f\n\t"
-        "subi %A[u], lo8(%[past])\n\tsbci %B[u], hi8(%[past])\n\t"
-        "subi %A[u], lo8(%[back])\n\tsbci %B[u], hi8(%[back])\n\tbrcc 1f\n\t"
-        "subi %A[u], lo8(%[over])\n\tsbci %B[u], hi8(%[over])\n\tsbc %A[u], %A[u]\n\tsbc %B[u], %B[u]\n\t"
-        "andi %A[u], lo8(%[span])\n\tandi %B[u], hi8(%[span])\n\tclr %[ok]\n\t"
+        ".if %[count]\n\t"              /* where a quick test pays: */
+        ".if %[whole]\n\t"              /* x - start */
+        "subi %B[u], hi8(%[start])\n\t"
+        ".else\n\t"
+        "subi %A[u], lo8(%[start])\n\t"
+        "sbci %B[u], hi8(%[start])\n\t"
+        ".endif\n\t"
+        "cpi %B[u], %[count]\n\t"       /* the quick test */
+        "brlo 2f\n\t"
+        ".endif\n\t"
+        "subi %A[u], lo8(%[past])\n\t"  /* x - (high + 1) */
+        "sbci %B[u], hi8(%[past])\n\t"
+        "subi %A[u], lo8(%[back])\n\t"  /* x - low, with a borrow if x is out of range */
+        "sbci %B[u], hi8(%[back])\n\t"
+        "brcc 1f\n\t"
+        ".if %[over]\n\t"               /* a borrow if x is too high */
+        "subi %A[u], lo8(%[over])\n\t"
+        "sbci %B[u], hi8(%[over])\n\t"
+        ".endif\n\t"
+        "sbc %A[u], %A[u]\n\t"          /* span if so, or else 0 */
+        "sbc %B[u], %B[u]\n\t"
+        "andi %A[u], lo8(%[span])\n\t"
+        "andi %B[u], hi8(%[span])\n\t"
+        "clr %[ok]\n\t"                 /* out of range */
         "1:\n\t"
-        "2:"
+        ".if %[moved]\n\t"              /* from start again */
+        "subi %A[u], lo8(%[moved])\n\t"
+        "sbci %B[u], hi8(%[moved])\n\t"
+        ".endif\n\t"
+        "2:\n\t"
         : [u] "+d"(u), [ok] "+r"(*ok)
-        : [origin] "n"((unsigned)low), [count] "n"((span + 1u) / 256u), [past] "n"(span + 1u),
-          [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
+        : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
+          [past] "n"((unsigned)high + 1u - start),
+          [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
-    /* A reading whose distance from low is at most `last`, in steps of 2, is in range. Others are compared in full. */
-    const uint32_t last = (span - 1u) / 2u;
-    uint32_t held = (uint16_t)x - (uint32_t)low;
+    /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
+     * the bits of x - low where that costs nothing, or where those of x would say too little. */
+    const bool is_negative = low < 0;
+    const bool is_free = (origin == low) && ((uint32_t)low < 256u);
+    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
+    const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
+    const uint32_t dropped = (1u << shift) - 1u;
+    const uint32_t first = from_low ? (uint32_t)low : ((uint32_t)low + dropped) & ~dropped; /* that passes the test */
+    const uint32_t last = ((uint32_t)high - first - dropped) >> shift;
+    const uint32_t start = is_free ? (uint32_t)low : 0u;
+    const uint32_t bits = is_negative ? (uint32_t)x : (uint16_t)x;
+    const uint32_t top = from_low    ? (bits - first) >> shift
+                       : is_negative ? (uint32_t)((int32_t)bits >> shift) - (uint32_t)((int32_t)first >> shift)
+                                     : (bits >> shift) - (first >> shift);
+    uint32_t held = bits - start;
     uint32_t spare;
     __asm__ volatile(
-        ".syntax unified\n\tlsrs %[spare], %[held], #1\n\tcmp %[spare], %[last]\n\tbls 3f\n\t"
-        "adds %[held], %[low]\n\tsxth %[held], %[held]\n\tmovs %[spare], #((%c[low] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tblt 1f\n\t"
-        "movs %[spare], #((%c[high] >> 8) & 255)\n\tlsls %[spare], %[spare], #8\n\tadds %[spare], #((%c[high] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tble 2f\n\t"
-        "1:\n\tmovs %[held], %[spare]\n\tmovs %[spare], #0\n\tmov %[ok], %[spare]\n\t"
-        "2:\n\tsubs %[held], %[low]\n\t3:"
+        ".syntax unified\n\t"             /* the syntax of Arm's manuals */
+        "cmp %[top], %[last]\n\t"         /* the quick test */
+        "bls 3f\n\t"
+        "adds %[held], %[start]\n\t"      /* x itself */
+        "sxth %[held], %[held]\n\t"
+        "movs %[spare], #((%c[low] >> 0) & 255)\n\t" /* below low? */
+        "cmp %[held], %[spare]\n\t"
+        "blt 1f\n\t"
+        "movs %[spare], #((%c[high] >> 8) & 255)\n\t" /* above high? */
+        "lsls %[spare], %[spare], #8\n\t"
+        "adds %[spare], #((%c[high] >> 0) & 255)\n\t"
+        "cmp %[held], %[spare]\n\t"
+        "ble 2f\n\t"
+        "1:\n\t"
+        "movs %[held], %[spare]\n\t"      /* take that end */
+        "movs %[spare], #0\n\t"           /* out of range */
+        "mov %[ok], %[spare]\n\t"
+        "2:\n\t"
+        "subs %[held], %[start]\n\t"      /* from start again */
+        "3:\n\t"
         : [held] "+l"(held), [spare] "=l"(spare), [ok] "+h"(*ok)
-        : [last] "n"(last), [low] "n"((uint32_t)low), [high] "n"((uint32_t)high)
+        : [top] "l"(top), [last] "n"(last), [start] "n"(start), [low] "n"(low), [high] "n"(high)
         : "cc");
-    const uint32_t u = held;
+    const uint32_t u = held + start - (uint32_t)low;
 #else
     uint32_t u = (uint32_t)x - (uint32_t)low;
     if (u > span) {
@@ -364,10 +424,21 @@ FAN_INLINE fan_uint24_t fan_sub24_u16_k16(fan_uint24_t sum, uint_fast16_t a, uin
 #if defined(FAN_AVR) && defined(__AVR_HAVE_MUL__)
     uint8_t part;
     __asm__(
-        "ldi %[part], hi8(%[b])\n\tmul %B[a], %[part]\n\tsub %C[sum], r0\n\t"
-        "mul %A[a], %[part]\n\tsub %B[sum], r0\n\tsbc %C[sum], r1\n\t"
-        "ldi %[part], lo8(%[b])\n\tmul %B[a], %[part]\n\tsub %B[sum], r0\n\tsbc %C[sum], r1\n\t"
-        "mul %A[a], %[part]\n\tsub %A[sum], r0\n\tsbc %B[sum], r1\n\tclr r1\n\tsbc %C[sum], r1"
+        "ldi %[part], hi8(%[b])\n\t" /* byte 1 of a times byte 1 of b */
+        "mul %B[a], %[part]\n\t"
+        "sub %C[sum], r0\n\t"
+        "mul %A[a], %[part]\n\t"     /* byte 0 of a times byte 1 of b */
+        "sub %B[sum], r0\n\t"
+        "sbc %C[sum], r1\n\t"
+        "ldi %[part], lo8(%[b])\n\t" /* byte 1 of a times byte 0 of b */
+        "mul %B[a], %[part]\n\t"
+        "sub %B[sum], r0\n\t"
+        "sbc %C[sum], r1\n\t"
+        "mul %A[a], %[part]\n\t"     /* byte 0 of a times byte 0 of b */
+        "sub %A[sum], r0\n\t"
+        "sbc %B[sum], r1\n\t"
+        "clr r1\n\t"
+        "sbc %C[sum], r1\n\t"
         : [sum] "+&r"(sum), [part] "=&d"(part) : [a] "r"(a), [b] "n"(b));
     return sum;
 #else
@@ -375,57 +446,16 @@ FAN_INLINE fan_uint24_t fan_sub24_u16_k16(fan_uint24_t sum, uint_fast16_t a, uin
 #endif
 }
 
-FAN_INLINE uint_fast8_t fan_clamp_int16_to_u8(int16_t x, int16_t low, int16_t high, bool *ok)
-{
-    if (ok == NULL) {
-        /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
-        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
-        return (uint_fast8_t)(bits - (unsigned)low);
-    }
-    const unsigned span = (unsigned)high - (unsigned)low;
-#if defined(FAN_AVR)
-    unsigned u = (unsigned)x;
-    __asm__(
-        "subi %A[u], lo8(%[past])\n\tsbci %B[u], hi8(%[past])\n\t"
-        "subi %A[u], lo8(%[back])\n\tsbci %B[u], hi8(%[back])\n\tbrcc 1f\n\t"
-        "subi %A[u], lo8(%[over])\n\tsbci %B[u], hi8(%[over])\n\tsbc %A[u], %A[u]\n\t"
-        "andi %A[u], lo8(%[span])\n\tclr %[ok]\n\t"
-        "1:"
-        : [u] "+d"(u), [ok] "+r"(*ok)
-        : [past] "n"((unsigned)high + 1u),
-          [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
-#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
-    /* A reading whose distance from low is at most `last`, in steps of 1, is in range. Others are compared in full. */
-    const uint32_t last = (span - 0u) / 1u;
-    uint32_t held = (uint16_t)x - (uint32_t)low;
-    uint32_t spare;
-    __asm__ volatile(
-        ".syntax unified\n\tcmp %[held], %[last]\n\tbls 3f\n\t"
-        "adds %[held], %[low]\n\tsxth %[held], %[held]\n\tmovs %[spare], #((%c[low] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tblt 1f\n\t"
-        "movs %[spare], #((%c[high] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tble 2f\n\t"
-        "1:\n\tmovs %[held], %[spare]\n\tmovs %[spare], #0\n\tmov %[ok], %[spare]\n\t"
-        "2:\n\tsubs %[held], %[low]\n\t3:"
-        : [held] "+l"(held), [spare] "=l"(spare), [ok] "+h"(*ok)
-        : [last] "n"(last), [low] "n"((uint32_t)low), [high] "n"((uint32_t)high)
-        : "cc");
-    const uint32_t u = held;
-#else
-    uint32_t u = (uint32_t)x - (uint32_t)low;
-    if (u > span) {
-        u = (uint32_t)span & ((u >> 31) - 1u); /* the top bit is set if x was too low */
-        *ok = false;
-    }
-#endif
-    return (uint_fast8_t)u;
-}
-
 FAN_INLINE fan_uint24_t fan_sub24_u8_k8_shl8(fan_uint24_t sum, uint_fast8_t a, uint_fast8_t b)
 {
 #if defined(FAN_AVR) && defined(__AVR_HAVE_MUL__)
     uint8_t part;
     __asm__(
-        "ldi %[part], lo8(%[b])\n\tmul %A[a], %[part]\n\tsub %B[sum], r0\n\tsbc %C[sum], r1\n\t"
-        "clr r1"
+        "ldi %[part], lo8(%[b])\n\t" /* byte 0 of a times byte 0 of b */
+        "mul %A[a], %[part]\n\t"
+        "sub %B[sum], r0\n\t"
+        "sbc %C[sum], r1\n\t"
+        "clr r1\n\t"                 /* the compiler counts on r1 being zero */
         : [sum] "+&r"(sum), [part] "=&d"(part) : [a] "r"(a), [b] "n"(b));
     return sum;
 #else
@@ -443,8 +473,12 @@ FAN_INLINE int32_t fan_s24_of_s24_sum(fan_uint24_t v)
 #if defined(FAN_AVR)
     int32_t result;
     __asm__(
-        "mov %A[result], %A[v]\n\tmov %B[result], %B[v]\n\tmov %C[result], %C[v]\n\t"
-        "mov %D[result], %C[result]\n\tlsl %D[result]\n\tsbc %D[result], %D[result]"
+        "mov %A[result], %A[v]\n\t"      /* whole bytes just move */
+        "mov %B[result], %B[v]\n\t"
+        "mov %C[result], %C[v]\n\t"
+        "mov %D[result], %C[result]\n\t" /* extend to byte 3 */
+        "lsl %D[result]\n\t"
+        "sbc %D[result], %D[result]\n\t"
         : [result] "=&r"(result) : [v] "r"(v));
     return result;
 #else
@@ -457,8 +491,16 @@ FAN_INLINE fan_uint24_t fan_add24_u8_k16(fan_uint24_t sum, uint_fast8_t a, uint_
 #if defined(FAN_AVR) && defined(__AVR_HAVE_MUL__)
     uint8_t part;
     __asm__(
-        "ldi %[part], hi8(%[b])\n\tmul %A[a], %[part]\n\tadd %B[sum], r0\n\tadc %C[sum], r1\n\t"
-        "ldi %[part], lo8(%[b])\n\tmul %A[a], %[part]\n\tadd %A[sum], r0\n\tadc %B[sum], r1\n\tclr r1\n\tadc %C[sum], r1"
+        "ldi %[part], hi8(%[b])\n\t" /* byte 0 of a times byte 1 of b */
+        "mul %A[a], %[part]\n\t"
+        "add %B[sum], r0\n\t"
+        "adc %C[sum], r1\n\t"
+        "ldi %[part], lo8(%[b])\n\t" /* byte 0 of a times byte 0 of b */
+        "mul %A[a], %[part]\n\t"
+        "add %A[sum], r0\n\t"
+        "adc %B[sum], r1\n\t"
+        "clr r1\n\t"
+        "adc %C[sum], r1\n\t"
         : [sum] "+&r"(sum), [part] "=&d"(part) : [a] "r"(a), [b] "n"(b));
     return sum;
 #else
@@ -512,4 +554,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * b01f49ededd37981f7633cc9e62aa70179ab3c9953f87a61f4c808a408235f12 */
+ * 3d7bd7fdc26c90d5f05b1a1e02224f35dc17d20441e585936cc1ed3e5cd83d5e */

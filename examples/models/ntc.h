@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0xFBC4142BUL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x2E4CA8A5UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -123,8 +123,9 @@ NTC_FUNCTION int ntc_first_out_of_range(const ntc_input_t *x);
 #define NTC_INLINE NTC_FUNCTION
 #endif
 
-/* How far x is above low, once it is held within low and high. Clears *ok if it was outside. With no ok, it is not checked. */
-NTC_INLINE uint_fast16_t ntc_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok);
+/* How far x is above low, once it is held within low and high. Clears *ok if it was outside; with no ok,
+ * x is not checked. The caller goes on to measure from `origin`, which assembly may do in the same step. */
+NTC_INLINE uint_fast16_t ntc_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok);
 /* The value of a sum, times 2^-5, rounded down. */
 NTC_INLINE uint_fast8_t ntc_u8_of_u16_shr5(unsigned v);
 /* The entry of a table in flash at a pointer, which moves on. */
@@ -194,7 +195,7 @@ NTC_INLINE void ntc_evaluate(const ntc_input_t *x, ntc_output_t *y, bool *ok)
 {
     bool unreported = true;
     bool *const indexes_ok = (ok != NULL) ? ok : &unreported; /* what indexes a table is always checked */
-    const uint_fast16_t u_adc = ntc_clamp_int16_to_u16(x->adc, NTC_MIN_INPUT_ADC, NTC_MAX_INPUT_ADC, indexes_ok);
+    const uint_fast16_t u_adc = ntc_clamp_int16(x->adc, NTC_MIN_INPUT_ADC, NTC_MAX_INPUT_ADC, 90, indexes_ok);
     const int_fast16_t curve1 = ntc_curve1(u_adc);
     y->celsius_x100 = (int16_t)curve1;
 }
@@ -332,43 +333,104 @@ NTC_FUNCTION bool ntc_predict_float(const float x[NTC_N_INPUTS], float y[NTC_N_O
 
 /* ======== The helpers ======== */
 
-NTC_INLINE uint_fast16_t ntc_clamp_int16_to_u16(int16_t x, int16_t low, int16_t high, bool *ok)
+NTC_INLINE uint_fast16_t ntc_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok)
 {
+    (void)origin;
     if (ok == NULL) {
         /* Where no reading is negative, a Cortex-M0 saves a cycle by not extending the sign. */
-        const unsigned bits = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
-        return (uint_fast16_t)(bits - (unsigned)low);
+        const unsigned reading = (low < 0) ? (unsigned)x : (unsigned)(uint16_t)x;
+        return (uint_fast16_t)(reading - (unsigned)low);
     }
     const unsigned span = (unsigned)high - (unsigned)low;
 #if defined(NTC_AVR)
     unsigned u = (unsigned)x;
-    /* One byte settles nearly every reading in range. The others are compared in full. */
+    /* One byte of x - start settles the first `count` times 256 readings, if that leaves out few at each end.
+     * The others are compared in full. A start that is a multiple of 256 is the quickest to subtract. */
+    const unsigned ahead = (unsigned)origin - (unsigned)low;
+    const bool whole = (((unsigned)origin % 256u) == 0u) && (ahead <= (span / 6u));
+    const unsigned covered = span + 1u - (whole ? ahead : 0u);
+    const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
+    const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
+    const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
     __asm__(
-        "subi %A[u], lo8(%[origin])\n\tsbci %B[u], hi8(%[origin])\n\tcpi %B[u], %[count]\n\tbrlo 2f\n\t"
-        "subi %A[u], lo8(%[past])\n\tsbci %B[u], hi8(%[past])\n\t"
-        "subi %A[u], lo8(%[back])\n\tsbci %B[u], hi8(%[back])\n\tbrcc 1f\n\t"
-        "subi %A[u], lo8(%[over])\n\tsbci %B[u], hi8(%[over])\n\tsbc %A[u], %A[u]\n\tsbc %B[u], %B[u]\n\t"
-        "andi %A[u], lo8(%[span])\n\tandi %B[u], hi8(%[span])\n\tclr %[ok]\n\t"
+        ".if %[count]\n\t"              /* where a quick test pays: */
+        ".if %[whole]\n\t"              /* x - start */
+        "subi %B[u], hi8(%[start])\n\t"
+        ".else\n\t"
+        "subi %A[u], lo8(%[start])\n\t"
+        "sbci %B[u], hi8(%[start])\n\t"
+        ".endif\n\t"
+        "cpi %B[u], %[count]\n\t"       /* the quick test */
+        "brlo 2f\n\t"
+        ".endif\n\t"
+        "subi %A[u], lo8(%[past])\n\t"  /* x - (high + 1) */
+        "sbci %B[u], hi8(%[past])\n\t"
+        "subi %A[u], lo8(%[back])\n\t"  /* x - low, with a borrow if x is out of range */
+        "sbci %B[u], hi8(%[back])\n\t"
+        "brcc 1f\n\t"
+        ".if %[over]\n\t"               /* a borrow if x is too high */
+        "subi %A[u], lo8(%[over])\n\t"
+        "sbci %B[u], hi8(%[over])\n\t"
+        ".endif\n\t"
+        "sbc %A[u], %A[u]\n\t"          /* span if so, or else 0 */
+        "sbc %B[u], %B[u]\n\t"
+        "andi %A[u], lo8(%[span])\n\t"
+        "andi %B[u], hi8(%[span])\n\t"
+        "clr %[ok]\n\t"                 /* out of range */
         "1:\n\t"
-        "2:"
+        ".if %[moved]\n\t"              /* from start again */
+        "subi %A[u], lo8(%[moved])\n\t"
+        "sbci %B[u], hi8(%[moved])\n\t"
+        ".endif\n\t"
+        "2:\n\t"
         : [u] "+d"(u), [ok] "+r"(*ok)
-        : [origin] "n"((unsigned)low), [count] "n"((span + 1u) / 256u), [past] "n"(span + 1u),
-          [back] "n"(~span), [over] "n"(32768u - (unsigned)low), [span] "n"(span));
+        : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
+          [past] "n"((unsigned)high + 1u - start),
+          [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(NTC_PORTABLE)
-    /* A reading whose distance from low is at most `last`, in steps of 4, is in range. Others are compared in full. */
-    const uint32_t last = (span - 3u) / 4u;
-    uint32_t held = (uint16_t)x - (uint32_t)low;
+    /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
+     * the bits of x - low where that costs nothing, or where those of x would say too little. */
+    const bool is_negative = low < 0;
+    const bool is_free = (origin == low) && ((uint32_t)low < 256u);
+    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
+    const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
+    const uint32_t dropped = (1u << shift) - 1u;
+    const uint32_t first = from_low ? (uint32_t)low : ((uint32_t)low + dropped) & ~dropped; /* that passes the test */
+    const uint32_t last = ((uint32_t)high - first - dropped) >> shift;
+    const uint32_t start = is_free ? (uint32_t)low : 0u;
+    const uint32_t bits = is_negative ? (uint32_t)x : (uint16_t)x;
+    const uint32_t top = from_low    ? (bits - first) >> shift
+                       : is_negative ? (uint32_t)((int32_t)bits >> shift) - (uint32_t)((int32_t)first >> shift)
+                                     : (bits >> shift) - (first >> shift);
+    uint32_t held = bits - start;
     uint32_t spare;
     __asm__ volatile(
-        ".syntax unified\n\tlsrs %[spare], %[held], #2\n\tcmp %[spare], %[last]\n\tbls 3f\n\t"
-        "adds %[held], %[low]\n\tsxth %[held], %[held]\n\tmovs %[spare], #((%c[low] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tblt 1f\n\t"
-        "movs %[spare], #((%c[high] >> 8) & 255)\n\tlsls %[spare], %[spare], #8\n\tadds %[spare], #((%c[high] >> 0) & 255)\n\tcmp %[held], %[spare]\n\tble 2f\n\t"
-        "1:\n\tmovs %[held], %[spare]\n\tmovs %[spare], #0\n\tmov %[ok], %[spare]\n\t"
-        "2:\n\tsubs %[held], %[low]\n\t3:"
+        ".syntax unified\n\t"             /* the syntax of Arm's manuals */
+        "cmp %[top], %[last]\n\t"         /* the quick test */
+        "bls 3f\n\t"
+        "adds %[held], %[start]\n\t"      /* x itself */
+        "sxth %[held], %[held]\n\t"
+        "movs %[spare], #((%c[low] >> 0) & 255)\n\t" /* below low? */
+        "cmp %[held], %[spare]\n\t"
+        "blt 1f\n\t"
+        "movs %[spare], #((%c[high] >> 8) & 255)\n\t" /* above high? */
+        "lsls %[spare], %[spare], #8\n\t"
+        "adds %[spare], #((%c[high] >> 0) & 255)\n\t"
+        "cmp %[held], %[spare]\n\t"
+        "ble 2f\n\t"
+        "1:\n\t"
+        "movs %[held], %[spare]\n\t"      /* take that end */
+        "movs %[spare], #0\n\t"           /* out of range */
+        "mov %[ok], %[spare]\n\t"
+        "2:\n\t"
+        "subs %[held], %[start]\n\t"      /* from start again */
+        "3:\n\t"
         : [held] "+l"(held), [spare] "=l"(spare), [ok] "+l"(*ok)
-        : [last] "n"(last), [low] "n"((uint32_t)low), [high] "n"((uint32_t)high)
+        : [top] "l"(top), [last] "n"(last), [start] "n"(start), [low] "n"(low), [high] "n"(high)
         : "cc");
-    const uint32_t u = held;
+    const uint32_t u = held + start - (uint32_t)low;
 #else
     uint32_t u = (uint32_t)x - (uint32_t)low;
     if (u > span) {
@@ -384,10 +446,14 @@ NTC_INLINE uint_fast8_t ntc_u8_of_u16_shr5(unsigned v)
 #if defined(NTC_AVR)
     uint_fast8_t result;
     __asm__(
-        "mov r0, %A[v]\n\tmov %A[result], %B[v]\n\t"
-        "lsl r0\n\trol %A[result]\n\t"
-        "lsl r0\n\trol %A[result]\n\t"
-        "lsl r0\n\trol %A[result]"
+        "mov r0, %A[v]\n\t"         /* whole bytes just move */
+        "mov %A[result], %B[v]\n\t"
+        "lsl r0\n\t"                /* one bit left */
+        "rol %A[result]\n\t"
+        "lsl r0\n\t"                /* one bit left */
+        "rol %A[result]\n\t"
+        "lsl r0\n\t"                /* one bit left */
+        "rol %A[result]\n\t"
         : [result] "=&r"(result) : [v] "r"(v));
     return result;
 #else
@@ -400,7 +466,7 @@ NTC_INLINE uint8_t ntc_next_uint8(const uint8_t **entry)
 #ifdef NTC_LPM
     uint8_t value;
     __asm__(
-        "lpm %A[value], Z+"
+        "lpm %A[value], Z+\n\t" /* from flash, a byte at a time */
         : [value] "=&r"(value), "+z"(*entry));
     return value;
 #else
@@ -414,8 +480,10 @@ NTC_INLINE unsigned ntc_add16_u8_u8(unsigned sum, uint_fast8_t a, uint_fast8_t b
 {
 #if defined(NTC_AVR) && defined(__AVR_HAVE_MUL__)
     __asm__(
-        "mul %A[a], %A[b]\n\tadd %A[sum], r0\n\tadc %B[sum], r1\n\t"
-        "clr r1"
+        "mul %A[a], %A[b]\n\t" /* byte 0 of a times byte 0 of b */
+        "add %A[sum], r0\n\t"
+        "adc %B[sum], r1\n\t"
+        "clr r1\n\t"           /* the compiler counts on r1 being zero */
         : [sum] "+&r"(sum) : [a] "r"(a), [b] "r"(b));
     return sum;
 #else
@@ -427,9 +495,9 @@ NTC_INLINE uint_fast8_t ntc_u8_of_u8_shl3(unsigned v)
 {
 #if defined(NTC_AVR)
     __asm__(
-        "lsl %A[v]\n\t"
-        "lsl %A[v]\n\t"
-        "lsl %A[v]"
+        "lsl %A[v]\n\t" /* one bit left */
+        "lsl %A[v]\n\t" /* one bit left */
+        "lsl %A[v]\n\t" /* one bit left */
         : [v] "+r"(v));
     return (uint_fast8_t)v;
 #else
@@ -442,7 +510,8 @@ NTC_INLINE int16_t ntc_next_int16(const int16_t **entry)
 #ifdef NTC_LPM
     int16_t value;
     __asm__(
-        "lpm %A[value], Z+\n\tlpm %B[value], Z+"
+        "lpm %A[value], Z+\n\t" /* from flash, a byte at a time */
+        "lpm %B[value], Z+\n\t"
         : [value] "=&r"(value), "+z"(*entry));
     return value;
 #else
@@ -467,8 +536,13 @@ NTC_INLINE unsigned ntc_add16_s16_u8_shr8(unsigned sum, int_fast16_t a, uint_fas
 #if defined(NTC_AVR) && defined(__AVR_HAVE_MUL__)
     uint8_t sign;
     __asm__(
-        "mulsu %B[a], %A[b]\n\tadd %A[sum], r0\n\tadc %B[sum], r1\n\t"
-        "mul %A[a], %A[b]\n\tadd %A[sum], r1\n\tclr r1\n\tadc %B[sum], r1"
+        "mulsu %B[a], %A[b]\n\t" /* byte 1 of a times byte 0 of b */
+        "add %A[sum], r0\n\t"
+        "adc %B[sum], r1\n\t"
+        "mul %A[a], %A[b]\n\t"   /* byte 0 of a times byte 0 of b */
+        "add %A[sum], r1\n\t"
+        "clr r1\n\t"
+        "adc %B[sum], r1\n\t"
         : [sum] "+&r"(sum), [sign] "=&r"(sign) : [a] "a"(a), [b] "a"(b));
     return sum;
 #else
@@ -517,4 +591,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 76953446d402b690337e784a1036a115c6d03766689afac8c240fcf6e104a5aa */
+ * d1263bde47dc82f10c639f86d71f2e630ecf3aa3367d8c209343072e2bad639c */

@@ -8,11 +8,11 @@ from mcugen.emit.code import FunctionBody, Let, Set, Statement, let, limit, stor
 from mcugen.emit.lookup import lookup
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.tree_keys import fixed_sums
-from mcugen.ir.integers import bits, local_type
+from mcugen.ir.integers import bits, local_type, within
 from mcugen.ir.operations import Accumulate, Clamp, ForestSum, Load, Lookup, Product
 from mcugen.spec.design import FixedDesign
 from mcugen.support import ctext
-from mcugen.targets.primitives import ClampField
+from mcugen.targets.primitives import ClampField, ClampUse
 from mcugen.targets.value import Value, constant
 
 _INDEXES = "what indexes a table is always checked"
@@ -114,8 +114,11 @@ class FixedCode:
     def read(self, clamp: Clamp) -> Value:
         field = self.inputs[clamp.index]
         ends = ", ".join(field.macro(self.c.prefix, fact) for fact in ("MIN", "MAX"))
-        origin = clamp.low if clamp.shift else clamp.low + clamp.zero
-        primitive = ClampField(field.type, clamp.low, clamp.high, origin, self.for_speed, self.crowded)
+        origin = clamp.low + clamp.zero
+        if clamp.shift or not within((origin, origin), field.type.range):
+            origin = clamp.low
+        use = ClampUse(clamp.low, clamp.high, origin)
+        primitive = ClampField(field.type, (use,), self.for_speed, self.crowded)
         held = self.c.clamp(f"x->{field.member}", primitive, ends, self.flag([clamp]))
         return self.c.offset(self.c.shift(held, clamp.shift), -clamp.zero)
 

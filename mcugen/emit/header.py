@@ -57,7 +57,7 @@ class Header:
 
 def emit(design: Design) -> Header:
     options = design.options
-    c = Primitives(options.name, [chip.target for chip in options.chips])
+    c = Primitives(options.name, [chip.target for chip in options.chips], options.portable)
     template, own = _fixed(design, c) if isinstance(design, FixedDesign) else _floating(design, c)
     _require_room(design, own["body"])
     context = interface(design)

@@ -69,8 +69,9 @@ def _holds(c_type: CType, *values: Value) -> bool:
 class Primitives:
     """Collects the helpers and tables that the expressions it hands out need."""
 
-    def __init__(self, prefix: str, targets: Sequence[Target]) -> None:
-        self.prefix, self.targets = prefix, targets
+    def __init__(self, prefix: str, targets: Sequence[Target], portable: bool = False) -> None:
+        self.prefix, self.targets, self.portable = prefix, targets, portable
+        self.with_assembly = () if portable else targets
         self.bytewise = any(target.bytewise for target in targets)
         self.helpers: dict[str, dict[str, Any]] = {}
         self.tables: list[Constants] = []
@@ -81,7 +82,8 @@ class Primitives:
         """The targets' own bodies for a primitive, each once."""
         bodies: list[Tuned] = []
         for target in TARGETS:
-            body = target.require(primitive) or (target.tune(primitive) if target in self.targets else None)
+            body = target.require(primitive, self.portable)
+            body = body or (target.tune(primitive) if target in self.with_assembly else None)
             if body and body not in bodies:
                 bodies.append(body)
         return bodies
@@ -96,6 +98,7 @@ class Primitives:
             "helpers": list(self.helpers.values()),
             "preambles": preambles,
             "sum_types": sorted(self.sum_types),
+            "portable": self.portable,
         }
 
     def helper(self, kind: str, name: str, **details: Any) -> str:
@@ -194,7 +197,7 @@ class Primitives:
     def begin(self, name: str, total: Range, start: Value, note: str = "") -> tuple[Let, Value]:
         """Declare a sum."""
         value = Value(name, total)
-        own = (target.sum_type(self.prefix, value.bytes) for target in self.targets)
+        own = (target.sum_type(self.prefix, value.bytes) for target in self.with_assembly)
         c_type = next(filter(None, own), value.modular)
         if c_type != value.modular:
             self.sum_types.add(c_type)
@@ -309,19 +312,24 @@ class Primitives:
 
     def clamp(self, field: str, clamp: ClampField, ends: str, flag: str) -> Value:
         """clamp(field) - low, clearing *flag if the field is out of range. `ends` is low and high in C."""
-        result, tuned = clamp.result, self.tuned(clamp)
+        result, (use,) = clamp.result, clamp.uses
+        returned = Value("", full_range(max(storage(result.bits), 16), signed=False)).type
+        narrower = f"_to_u{returned.bits}" if returned.bits < clamp.field.bits else ""
+        name = f"{self.prefix}_clamp_{clamp.field.word}{narrower}"
+        if known := self.helpers.get(name):  # one function serves all the inputs of its type
+            clamp = replace(clamp, uses=(*known["uses"], use))
+        tuned = self.tuned(clamp)
         by_pointer = any(body.by_pointer for body in tuned)
-        name = self.helper(
-            ClampField.kind,
-            f"clamp_{clamp.field.word}_to_u{storage(result.bits)}",
-            type=result.type,
-            field=clamp.field,
-            modular=Value("", clamp.field.range).modular,
-            by_pointer=by_pointer,
-            tuned=tuned,
-        )
-        code = f"{name}({'&' * by_pointer}{field}, {ends}, {flag})"
-        return Value(code, result.range, result.type)
+        self.helpers[name] = vars(clamp) | {
+            "kind": ClampField.kind,
+            "name": name,
+            "type": returned,
+            "modular": Value("", clamp.field.range).modular,
+            "by_pointer": by_pointer,
+            "tuned": tuned,
+        }
+        origin = ctext.integer(use.origin) + clamp.field.suffix
+        return Value(f"{name}({'&' * by_pointer}{field}, {ends}, {origin}, {flag})", result.range, returned)
 
     def settled(self, step: Set, total: Value) -> Set:
         """The same step, pinned to its place where registers are scarce."""
@@ -331,9 +339,9 @@ class Primitives:
         name = self.helper(Settle.kind, "settle", tuned=tuned)
         return Set(step.target, f"{name}({step.target} {step.operator[0]} ({step.value}))")
 
-    def fence(self) -> Let:
+    def fence(self) -> list[Let]:
         """Keep the compiler from copying what follows into the branches that come before."""
-        return Let("", "", f"{self.helper('fence', 'fence')}()", kind="call")
+        return [] if self.portable else [Let("", "", f"{self.helper('fence', 'fence')}()", kind="call")]
 
     # ---- tables in flash ----
 

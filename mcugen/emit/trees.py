@@ -56,7 +56,7 @@ def nested(
             statements.append(Scope("if", test, rest, note="else the trees to come cannot change the class"))
             statements = rest
         if number:
-            statements.append(c.fence())
+            statements += c.fence()
         statements += walk(tree.root, [totals[k] for k in tree.sums])
     return list(map(c.narrow, totals))
 

@@ -68,6 +68,7 @@ class ExportOptions(Options):
     integer_only: bool = switch(
         "A fixed header with no float in it, for compilers that keep unused code.", Group.HEADER
     )
+    portable: bool = switch("Leave out the assembly. The answers are the same, and slower.", Group.HEADER)
     self_test: bool = switch("Add NAME_self_test(), for firmware to call at boot.", Group.HEADER)
     labels: bool = switch("Add a classifier's labels as strings.", Group.HEADER)
     probability: bool = switch("Add a classifier's NAME_probabilities().", Group.HEADER)

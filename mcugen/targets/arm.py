@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mcugen.targets.assembly import Commented
 from mcugen.targets.target import Emulator, Step, Toolchain
 
 # Keil's armcc 5 can define __GNUC__, and has no extended asm.
 HAS_ASM = "defined(__GNUC__) && !defined(__CC_ARM) && !defined({NAME}_PORTABLE)"
+UNIFIED = Commented("the syntax of Arm's manuals", [".syntax unified"])
 
 
 def _start(unicorn: Any, cpu: str, symbols: Mapping[str, int], top: int) -> tuple[Any, dict[int, int]]:

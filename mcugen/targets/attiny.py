@@ -6,8 +6,9 @@ has that bit, and then doubles `a`, so one set of shifts serves all of b's bytes
 
 from mcugen.ir.integers import limbs
 from mcugen.targets import avr_assembly as assembly
+from mcugen.targets.assembly import Commented, Lines
 from mcugen.targets.avr import ANY_AVR, WIDEST_FACTOR, Avr
-from mcugen.targets.avr_assembly import Lines, byte
+from mcugen.targets.avr_assembly import byte
 from mcugen.targets.digits import signed_digits
 from mcugen.targets.primitives import ClampField, MultiplyAdd, Primitive, Shift, Tiling
 from mcugen.targets.target import Tuned
@@ -66,9 +67,9 @@ class _Product:
         self.sum = [byte("sum", k) for k in range(max(left_shift, 0), total)]
         if left_shift < 0:  # r0 is a byte below the sum, which starts so that the product is rounded down
             self.sum.insert(0, "r0")
-            self.lines.append(["clr r0", "dec r0"] if product.subtract else ["clr r0"])
+            self.lines.append(Commented("a byte below the sum", ["clr r0", *["dec r0"] * product.subtract]))
         self.factor = [*(byte("a", k) for k in range(self.a.bytes)), "%[top]"][: len(self.sum)]
-        self.lines.append(["clr %[top]"])
+        self.lines.append(Commented("a byte above a, for it to grow into", ["clr %[top]"]))
 
     def add(self, position: int, digit: int = 1) -> list[str]:
         first, carry = ("add", "adc") if digit == self.sign else ("sub", "sbc")
@@ -77,27 +78,29 @@ class _Product:
             for k, register in enumerate(self.sum[position:])
         ]
 
-    def double(self) -> list[str]:
-        return [f"{'rol' if k else 'lsl'} {register}" for k, register in enumerate(self.factor)]
+    def double(self) -> Lines:
+        return [assembly.doubled(self.factor, "a")] if self.factor else []
 
     def by_constant(self) -> Lines:
         digits = [(*divmod(position, 8), digit) for position, digit in signed_digits(self.b.range[0])]
         lines, doubled = list(self.lines), 0
         for position, bit, digit in sorted(digits, key=lambda each: each[1]):
-            lines += [self.double()] * (bit - doubled) + [self.add(position, digit)]
+            comment = f"the part of b that is {digit:+} * 2^{8 * position + bit}"
+            lines += [*self.double() * (bit - doubled), Commented(comment, self.add(position, digit))]
             doubled = bit
-        return [line for line in lines if line]
+        return lines
 
     def by_variable(self) -> Lines:
         """The rounds of one byte are written out, and those of several are a loop."""
-        positions = range(min(self.b.bytes, len(self.sum)))
-        adding = [[f"lsr {byte('b', j)}", "brcc 1f", *self.add(j), "1:"] for j in positions]
+        adding: Lines = [
+            Commented(
+                f"a, if byte {j} of b has the bit", [f"lsr {byte('b', j)}", "brcc 1f", *self.add(j), "1:"]
+            )
+            for j in range(min(self.b.bytes, len(self.sum)))
+        ]
         if self.b.bytes > 1:
-            return [
-                *self.lines,
-                ["ldi %[part], 8", "2:"],
-                *adding,
-                [*self.double(), "dec %[part]", "brne 2b"],
-            ]
+            start = Commented("a round for each bit of a byte", ["ldi %[part], 8", "2:"])
+            again = Commented("the next round", ["dec %[part]", "brne 2b"])
+            return [*self.lines, start, *adding, *self.double(), again]
         rounds = 8 if self.b.signed else self.b.bits
-        return [line for line in self.lines + [*adding, self.double()] * (rounds - 1) + adding if line]
+        return self.lines + (adding + self.double()) * (rounds - 1) + adding

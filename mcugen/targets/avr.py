@@ -47,7 +47,7 @@ class Avr(Target):
                     return self._tuned(
                         lines, native=assembly.signed_instructions(total.bytes, a, b), adds=adds
                     )
-            case ClampField(field, low) if low > field.range[0]:
+            case ClampField():
                 return self._clamp(primitive)
             case Tile(width=1) as tile:
                 return Tuned(self.template, _WITH_SHORT_POINTERS, {"lines": avr_tile.one_pass(tile)})
@@ -56,22 +56,22 @@ class Avr(Target):
     def origin(self, low: int, high: int) -> int:
         """A multiple of 256 leaves the low byte alone. Readings below it are negative, which mulsu takes."""
         origin = low + -low % 256
-        return origin if high - low < 1 << 15 and _straight_top(low, high, origin) == 1 else low
+        missed = max(origin - low, (high + 1) % 256)  # at either end, by a test of the high byte alone
+        return origin if 256 <= high - low < 1 << 15 and missed <= EDGE * (high - low) else low
 
     def _clamp(self, clamp: ClampField) -> Tuned:
-        low, high, stored = clamp.low, clamp.high, storage(clamp.result.bits) // 8
-        top = _straight_top(low, high, low) if clamp.for_speed else None
-        whole = top is not None and clamp.origin == low + -low % 256**top
-        whole = whole and _straight_top(low, high, clamp.origin) == top
-        details = {"lines": assembly.clamp(clamp.field.size, stored, top, whole), "top": top, "whole": whole}
-        return Tuned(self.template, ANY_AVR, details, by_pointer=clamp.field.size == 4 and stored < 4)
+        stored = 2 if clamp.result.bits <= 16 else 4
+        top = max(clamp.result.bytes - 1, 1) if clamp.for_speed else None
+        details = {"lines": assembly.clamp(clamp.field.size, stored, top), "top": top}
+        return Tuned(self.template, ANY_AVR, details, by_pointer=stored < clamp.field.size)
 
     def _tuned(self, lines: assembly.Lines, **details: Any) -> Tuned:
         return Tuned(self.template, _WITH_MULTIPLIER, {"lines": lines, **details})
 
-    def require(self, primitive: Primitive) -> Tuned | None:
+    def require(self, primitive: Primitive, portable: bool) -> Tuned | None:
         if isinstance(primitive, Next):
-            return Tuned(self.template, "{NAME}_LPM", {"lines": assembly.load(primitive.type.size)})
+            details = {} if portable else {"lines": assembly.load(primitive.type.size)}
+            return Tuned(self.template, "{NAME}_LPM", details)
         return None
 
     def sum_type(self, prefix: str, size: int) -> CType | None:
@@ -134,13 +134,6 @@ def _product_cycles(a: int, signed: bool, b: Value, total: int, left_shift: int,
     return assembly.cycles(
         assembly.multiply_add(total, _variable(a, signed), b, False, left_shift, truncation)
     )
-
-
-def _straight_top(low: int, high: int, origin: int) -> int | None:
-    """The byte of x - origin that settles most readings in range, if one does."""
-    top = limbs((high - low).bit_length()) - 1
-    count, rest = divmod(high + 1 - origin, 256**top)
-    return top if top and count < 256 and max(origin - low, rest) <= EDGE * (high - low) else None
 
 
 def _needs_assembly(shift: Shift) -> bool:

@@ -1,14 +1,15 @@
-"""AVR instruction sequences for the primitives, one line per step. Operands are named as in avr.j2.
+"""AVR instruction sequences for the primitives. Operands are named as in avr.j2.
 
 avr-gcc calls a routine for every product wider than 8 bits and loops over most shifts. These sequences
 work byte by byte, and touch only the bytes that the checker has shown to matter.
 """
 
+from mcugen.targets.assembly import Commented
+from mcugen.targets.assembly import Lines as Lines
 from mcugen.targets.value import Value
 
-Lines = list[list[str]]
-
 MOST_ADDED = 2  # the largest byte of a constant for which adding beats multiplying
+CLEAR_R1 = Commented("the compiler counts on r1 being zero", ["clr r1"])
 
 
 def byte(operand: str, position: int) -> str:
@@ -41,24 +42,23 @@ def multiply_add(total: int, a: Value, b: Value, subtract: bool, left_shift: int
     native = signed_instructions(total, a, b)
     products = partials(a.bytes, b.bytes, total, left_shift, truncation)
     small = _small_bytes(b, products, total, native and a.signed)
-    lines, loaded = [], None
+    lines: Lines = []
+    loaded = None
     for j, times in small.items():
         addends = {position: byte("a", i) for i, k, position in products if k == j}
         bytes_of_sum = range(min(addends), total)
-        lines += [_chain({k: addends.get(k, "r1") for k in bytes_of_sum}, subtract)] * times
+        chain = _chain({k: addends.get(k, "r1") for k in bytes_of_sum}, subtract)
+        lines += [Commented(f"a, since byte {j} of b is {times}", chain)] * times
     products = [each for each in products if each[1] not in small]
     for i, j, position in sorted(products, key=lambda each: (-each[1], -each[0])):
         load, y = _byte_of_b(b, j)
         signs = native and a.signed and i == a.bytes - 1, native and b.signed and j == b.bytes - 1
-        lines.append(
-            load * (j != loaded) + _partial_product(byte("a", i), y, signs, position, total, subtract)
-        )
+        product = _partial_product(byte("a", i), y, signs, position, total, subtract)
+        lines.append(Commented(f"byte {i} of a times byte {j} of b", load * (j != loaded) + product))
         loaded = j
     if products and "clr r1" not in lines[-1]:
-        lines.append(["clr r1"])  # the compiler counts on r1 being zero
-    return (
-        lines if native else lines + sign_corrections(total, a, b, subtract, left_shift - truncation)
-    ) or [[""]]
+        lines.append(CLEAR_R1)
+    return lines if native else lines + sign_corrections(total, a, b, subtract, left_shift - truncation)
 
 
 def _chain(addends: dict[int, str], subtract: bool, carrying: bool = False) -> list[str]:
@@ -98,7 +98,7 @@ def _small_bytes(b: Value, products: list[tuple[int, int, int]], total: int, sig
 
 def cycles(lines: Lines) -> int:
     """Of code that has no loop, where no jump is taken."""
-    steps = [step for line in lines for step in line if step and not step.endswith(":")]
+    steps = [step for line in lines for step in line if not step.endswith(":")]
     return len(steps) + sum(step.startswith("mul") for step in steps)
 
 
@@ -119,7 +119,8 @@ def sign_corrections(total: int, a: Value, b: Value, subtract: bool, left_shift:
         for k, position in enumerate(positions):
             load, register = other[k] if k < len(other) else ([], "r0" if extend else "r1")
             steps += [*load, f"{borrow if k else undo} {byte('sum', position)}, {register}"]
-        return [steps, ["1:"]] if positions else []
+        comment = f"if {operand} is negative, take back what its sign added"
+        return [Commented(comment, [*steps, "1:"])] if positions else []
 
     lines = correction("a", a.bytes, [_byte_of_b(b, j) for j in range(b.bytes)], []) if a.signed else []
     if b.signed:
@@ -130,10 +131,21 @@ def sign_corrections(total: int, a: Value, b: Value, subtract: bool, left_shift:
 
 def shift_in_place(size: int, signed: bool, amount: int) -> Lines:
     """v >>= amount, a bit at a time."""
+    registers = [byte("v", k) for k in range(size)]
     if amount < 0:
-        return [[f"{'rol' if k else 'lsl'} {byte('v', k)}" for k in range(size)]] * -amount
-    top, *rest = (byte("v", k) for k in reversed(range(size)))
-    return [[f"{'asr' if signed else 'lsr'} {top}", *(f"ror {register}" for register in rest)]] * amount
+        return [doubled(registers)] * -amount
+    return [_halved(registers, signed)] * amount
+
+
+def doubled(registers: list[str], name: str = "") -> Commented:
+    """The registers hold one number, from its lowest byte."""
+    steps = (f"{'rol' if k else 'lsl'} {register}" for k, register in enumerate(registers))
+    return Commented(f"{name} one bit left".strip(), steps)
+
+
+def _halved(registers: list[str], signed: bool) -> Commented:
+    top, *rest = reversed(registers)
+    return Commented("one bit right", [f"{'asr' if signed else 'lsr'} {top}", *(f"ror {r}" for r in rest)])
 
 
 def shift(source: int, signed: bool, amount: int, result: int, stored: int) -> Lines:
@@ -153,28 +165,24 @@ def shift(source: int, signed: bool, amount: int, result: int, stored: int) -> L
         registers, start = ["r0", *registers], skip
     elif odd and not leftwards and skip + result < source:
         registers.append("r0")
-    lines = [[step for k, register in enumerate(registers) for step in copy(register, start + k)]]
+    copies = (step for k, register in enumerate(registers) for step in copy(register, start + k))
+    lines: Lines = [Commented("whole bytes just move", copies)]
     if leftwards:
-        moving = registers[max(-start, 0) :] or registers
-        lines += [[f"lsl {moving[0]}", *(f"rol {register}" for register in moving[1:])]] * (8 - odd)
+        lines += [doubled(registers[max(-start, 0) :] or registers)] * (8 - odd)
     else:
-        top = f"{'asr' if signed else 'lsr'} {registers[-1]}"
-        lines += [[top, *(f"ror {register}" for register in registers[-2::-1])]] * odd
+        lines += [_halved(registers, signed)] * odd
     for k in range(result, stored):
         to = byte("result", k)
-        lines.append(
-            [f"mov {to}, {byte('result', result - 1)}", f"lsl {to}", f"sbc {to}, {to}"]
-            if signed
-            else [f"clr {to}"]
-        )
+        sign = [f"mov {to}, {byte('result', result - 1)}", f"lsl {to}", f"sbc {to}, {to}"]
+        lines.append(Commented(f"extend to byte {k}", sign if signed else [f"clr {to}"]))
     return lines
 
 
-def clamp(size: int, result: int, top: int | None, whole: bool) -> Lines:
-    """u goes from x to clamp(x) - origin, and ok is cleared if x is out of range.
+def clamp(size: int, result: int, top: int | None) -> Lines:
+    """u goes from x to clamp(x) - start, and ok is cleared if x is out of range.
 
-    The straight path subtracts `origin`, which needs no work below the byte `top` if it is `whole`, and
-    finds u's bytes from that one up to be below `count`. Without a `top` there is no such path.
+    The straight path subtracts `start`, which needs no work below the byte `top` if it is `whole`, and finds
+    u's bytes from that one up to be below `count`. Without a `top` or a count there is no such path.
 
     Otherwise, subtracting `past`, which makes it x - (high + 1), and then `back`, which is -(span + 1),
     borrows just when x is out of range. Then x - low is below `over` if x is too high, and that borrow
@@ -183,27 +191,36 @@ def clamp(size: int, result: int, top: int | None, whole: bool) -> Lines:
     halves = size == 4 and result < 4
     registers = [byte("upper", k - 2) if halves and k >= 2 else byte("u", k) for k in range(size)]
 
-    def subtract(operand: str, start: int = 0, stop: int = size) -> list[str]:
+    def subtract(operand: str, first: int = 0, stop: int = size) -> list[str]:
         return [
-            f"{'sbci' if k > start else 'subi'} {registers[k]}, {_literal(operand, k)}"
-            for k in range(start, stop)
+            f"{'sbci' if k > first else 'subi'} {registers[k]}, {_literal(operand, k)}"
+            for k in range(first, stop)
         ]
 
+    def only_if(operand: str, steps: list[str]) -> list[str]:
+        return [f".if %[{operand}]", *steps, ".endif"]
+
     kept = registers[:result]
-    exact = [
-        subtract("past"),
-        [*subtract("back"), "brcc 1f"],
-        [*subtract("over"), *(f"sbc {register}, {register}" for register in kept)],
-        [*(f"andi {register}, {_literal('span', k)}" for k, register in enumerate(kept)), "clr %[ok]"],
-        ["1:"],
+    masks = (f"andi {register}, {_literal('span', k)}" for k, register in enumerate(kept))
+    exact: Lines = [
+        Commented("x - (high + 1)", subtract("past")),
+        Commented("x - low, with a borrow if x is out of range", [*subtract("back"), "brcc 1f"]),
+        Commented("a borrow if x is too high", only_if("over", subtract("over"))),
+        Commented("span if so, or else 0", [*(f"sbc {register}, {register}" for register in kept), *masks]),
+        Commented("out of range", ["clr %[ok]", "1:"]),
     ]
     if top is None:
         return exact
     test = [f"cpi {registers[top]}, %[count]", *(f"cpc {register}, r1" for register in registers[top + 1 :])]
-    straight = [*subtract("origin", top * whole), *test, "brlo 2f"]
-    return [straight, *exact, [*subtract("moved", 0, result) * whole, "2:"]]
+    return [
+        Commented("where a quick test pays:", [".if %[count]"]),
+        Commented("x - start", only_if("whole", [*subtract("start", top), ".else", *subtract("start")])),
+        Commented("the quick test", [*test, "brlo 2f", ".endif"]),
+        *exact,
+        Commented("from start again", [*only_if("moved", subtract("moved", 0, result)), "2:"]),
+    ]
 
 
 def load(size: int) -> Lines:
     """The value gets the bytes of flash at Z, which moves past them."""
-    return [[f"lpm {byte('value', k)}, Z+" for k in range(size)]]
+    return [Commented("from flash, a byte at a time", (f"lpm {byte('value', k)}, Z+" for k in range(size)))]

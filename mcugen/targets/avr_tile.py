@@ -3,7 +3,8 @@
 Z points at the weights and X at the values. r25:r24 counts the values, and r23:r22 points at the sums.
 """
 
-from mcugen.targets.avr_assembly import Lines
+from mcugen.targets.assembly import Commented, Lines
+from mcugen.targets.avr_assembly import CLEAR_R1
 from mcugen.targets.primitives import Tile
 
 _VALUE, _WEIGHT, _ZERO = ("r18", "r19"), ("r20", "r21"), "r22"
@@ -14,22 +15,24 @@ def one_pass(tile: Tile) -> Lines:
     sums = [[f"r{2 + 4 * lane + k}" for k in range(4)] for lane in range(tile.lanes)]
     every = [register for total in sums for register in total]
     stride, others = (rows * tile.weight.size for rows in (tile.height, tile.height - tile.lanes))
+    value = [*(f"ld {each}, X+" for each in _VALUE), f"cp r18, {_ZERO}", f"cpc r19, {_ZERO}", "brne 2f"]
     return [
-        ["push r22", "push r23", f"clr {_ZERO}"],
-        *([f"clr {register}" for register in total] for total in sums),
-        ["1:", *(f"ld {each}, X+" for each in _VALUE), f"cp r18, {_ZERO}", f"cpc r19, {_ZERO}", "brne 2f"],
-        [f"adiw r30, {stride}", "rjmp 3f", "2:"],
-        *(line for total in sums for line in _multiply_add(tile, total)),
-        [*[f"adiw r30, {others}"] * bool(others), "3:", "sbiw r24, 1", "breq 4f", "rjmp 1b"],
-        ["4:", "pop r27", "pop r26"],
-        *([f"st X+, {register}" for register in every[k : k + 4]] for k in range(0, len(every), 4)),
-        ["clr r1"],  # the compiler counts on r1 being zero
+        Commented("keep where the sums go", ["push r22", "push r23"]),
+        Commented("start from zero", (f"clr {register}" for register in (_ZERO, *every))),
+        Commented("the next value", ["1:", *value]),
+        Commented("it is zero: skip its weights", [f"adiw r30, {stride}", "rjmp 3f", "2:"]),
+        *(line for lane, total in enumerate(sums) for line in _multiply_add(tile, lane, total)),
+        Commented("past the weights of the other passes", [f"adiw r30, {others}"] * bool(others)),
+        Commented("until the values run out", ["3:", "sbiw r24, 1", "breq 4f", "rjmp 1b", "4:"]),
+        Commented("store the sums", ["pop r27", "pop r26", *(f"st X+, {register}" for register in every)]),
+        CLEAR_R1,
     ]
 
 
-def _multiply_add(tile: Tile, total: list[str]) -> Lines:
+def _multiply_add(tile: Tile, lane: int, total: list[str]) -> Lines:
     """The next weight times the value, byte by byte."""
-    lines = [[f"{LOAD} {register}, Z+" for register in _WEIGHT[: tile.weight.size]]]
+    loads = (f"{LOAD} {register}, Z+" for register in _WEIGHT[: tile.weight.size])
+    lines: Lines = [Commented(f"the weight for sum {lane}", loads)]
     for i, x in enumerate(_VALUE[: tile.value.size]):
         for j, w in enumerate(_WEIGHT[: tile.weight.size]):
             x_signed = tile.value.signed and i == tile.value.size - 1
@@ -40,5 +43,5 @@ def _multiply_add(tile: Tile, total: list[str]) -> Lines:
             if x_signed or w_signed:  # a negative product leaves a borrow in the carry
                 line += [f"sbc {register}, {_ZERO}" for register in upper]
             line += [f"add {low}, r0", f"adc {high}, r1", *(f"adc {register}, {_ZERO}" for register in upper)]
-            lines.append(line)
+            lines.append(Commented(f"byte {i} of the value times byte {j} of the weight", line))
     return lines

@@ -34,29 +34,31 @@ class MultiplyAdd:
     truncation: int
 
 
+class ClampUse(NamedTuple):
+    """One input's range."""
+
+    low: int
+    high: int
+    origin: int  # from which the caller goes on to measure, so that the compiler can merge the two steps
+
+
 @dataclass(frozen=True)
 class ClampField:
     """clamp(field, low, high) - low, which clears `ok` if the field is out of range.
 
-    A target's body first tests a reading's top bits, which settles nearly every reading in range on a
-    straight path. Only the others are compared in full.
+    One function serves all its `uses`. A target's body first tests a reading's top bits, which settles nearly
+    every reading in range on a straight path. Only the others are compared in full.
     """
 
     kind: ClassVar[str] = "clamp"
     field: CType
-    low: int
-    high: int
-    origin: int  # from which the caller goes on to measure, so that the compiler can merge the two steps
+    uses: tuple[ClampUse, ...]
     for_speed: bool  # whether a straight path for readings in range is worth its flash
     crowded: bool  # whether other inputs need the scratch registers too
 
     @property
-    def span(self) -> int:
-        return self.high - self.low
-
-    @property
     def result(self) -> Value:
-        return Value("", (0, self.span))
+        return Value("", (0, max(each.high - each.low for each in self.uses)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """32-bit RISC-V with no multiplier, such as the CH32V003. Its compiler calls a routine for each product."""
 
 from mcugen.ir.integers import limbs
+from mcugen.targets.assembly import Commented, Lines
 from mcugen.targets.digits import signed_digits
 from mcugen.targets.primitives import MultiplyAdd, Primitive
 from mcugen.targets.riscv import RiscV
@@ -58,18 +59,22 @@ def _add_shifted(instruction: str, position: int) -> list[str]:
     return [f"slli %[part], %[a], {position}", f"{instruction} %[sum], %[sum], %[part]"]
 
 
-def _by_constant(weight: int) -> list[list[str]]:
-    digits = [(position, digit) for position, digit in signed_digits(weight) if position < 32]
-    return [_add_shifted("add" if digit > 0 else "sub", position) for position, digit in digits] or [[""]]
+def _by_constant(weight: int) -> Lines:
+    return [
+        Commented(f"a * {digit:+} * 2^{position}", _add_shifted("add" if digit > 0 else "sub", position))
+        for position, digit in signed_digits(weight)
+        if position < 32
+    ]
 
 
-def _by_variable(signed: bool, instruction: str, left_shift: int) -> list[list[str]]:
+def _by_variable(signed: bool, instruction: str, left_shift: int) -> Lines:
     """Until b runs out of bits, so it is first made positive."""
-    lines = [[f"slli %[a], %[a], {left_shift}"]] if left_shift else []
-    if signed:
-        lines.append(["bgez %[b], 2f", "neg %[b], %[b]", "neg %[a], %[a]"])
-    lines.append(["2:"])
+    lines: Lines = [
+        Commented("scale a", [f"slli %[a], %[a], {left_shift}"] * bool(left_shift)),
+        Commented("make b positive", ["bgez %[b], 2f", "neg %[b], %[b]", "neg %[a], %[a]"] * signed),
+    ]
     for position in range(_ROUND):
-        test = [f"andi %[part], %[b], {1 << position}", "beqz %[part], 1f"]
-        lines.append([*test, *_add_shifted(instruction, position), "1:"])
-    return [*lines, [f"slli %[a], %[a], {_ROUND}", f"srli %[b], %[b], {_ROUND}", "bnez %[b], 2b"]]
+        test = [*["2:"] * (position == 0), f"andi %[part], %[b], {1 << position}", "beqz %[part], 1f"]
+        lines.append(Commented(f"bit {position} of b", [*test, *_add_shifted(instruction, position), "1:"]))
+    again = [f"slli %[a], %[a], {_ROUND}", f"srli %[b], %[b], {_ROUND}", "bnez %[b], 2b"]
+    return [*lines, Commented(f"the next {_ROUND} bits, if there are any", again)]

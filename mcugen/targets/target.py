@@ -8,7 +8,10 @@ from mcugen.ir.integers import CType, limbs
 from mcugen.targets.primitives import Primitive, Tiling
 
 EDGE = 1 / 6
-"""How much of a range, at each end, may miss the straight path. By default no training row is so far out."""
+"""How much of a range, at each end, may miss the straight path. By default no training row is so far out.
+
+The clamps in templates/targets have it as `span / 6u`.
+"""
 
 
 class Step(NamedTuple):
@@ -79,8 +82,8 @@ class Target:
         """Its own body for a primitive, in a header that is tuned for it."""
         return None
 
-    def require(self, primitive: Primitive) -> Tuned | None:
-        """Its own body for a primitive, in every header: plain C would not serve it."""
+    def require(self, primitive: Primitive, portable: bool) -> Tuned | None:
+        """Its own body for a primitive that plain C would not serve. A portable one has no assembly."""
         return None
 
     def sum_type(self, prefix: str, size: int) -> CType | None:

@@ -1,11 +1,10 @@
 """Cortex-M0 and M0+: eight low registers, and no multiplication to 64 bits."""
 
-from typing import Any
-
 from mcugen.ir.integers import INT16, limbs
 from mcugen.targets import arm
+from mcugen.targets import thumb1_assembly as assembly
 from mcugen.targets.primitives import ClampField, Interpolate, Primitive, Settle, Tile, Tiling
-from mcugen.targets.target import EDGE, Step, Target, Tuned
+from mcugen.targets.target import Step, Target, Tuned
 
 # The Thumb of an ARM7 or an ARM9 lacks sxth, and mov between low registers.
 _THUMB_OF_V6 = "defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6)"
@@ -64,64 +63,18 @@ class Thumb1(Target):
 
     def tune(self, primitive: Primitive) -> Tuned | None:
         match primitive:
-            case Settle() | Interpolate():
+            case Settle():
                 return Tuned(self.template, _CONDITION)
+            case Interpolate():
+                return Tuned(self.template, _CONDITION, {"lines": assembly.interpolate(primitive)})
             case ClampField(for_speed=True):
-                return Tuned(self.template, _CONDITION, _clamp(primitive))
+                moved = any(
+                    each.origin == each.low and each.low in _IMMEDIATES[1:] for each in primitive.uses
+                )
+                lines = assembly.clamp(primitive, moved)
+                return Tuned(self.template, _CONDITION, {"lines": lines, "moved": moved})
             case Tile(height, width=1, weight=weight) if weight == INT16 and height % 2 == 0:
-                return Tuned(self.template, f"{_CONDITION} && defined(__ARMEL__)")
+                return Tuned(
+                    self.template, f"{_CONDITION} && defined(__ARMEL__)", {"lines": assembly.tile(height)}
+                )
         return None
-
-
-def _clamp(clamp: ClampField) -> dict[str, Any]:
-    """Hold a reading within its range, with one spare register and no constant from memory.
-
-    A comparison holds eight bits, so the quick test is of the reading's top eight. It takes those of the
-    distance from low where that is wanted anyway and one instruction gives it: the reading is then `moved`.
-    So it does for a range `far` from zero, where the reading's own would say too little.
-    """
-    low, high = clamp.low, clamp.high
-    bits = _beyond_a_byte(high - min(low, 0))
-    moved = clamp.origin == low and low in _IMMEDIATES
-    far = not moved and (high < 1 << bits or 1 << bits > max(EDGE * clamp.span, 1))
-    source, top = "%[spare]" if far else "%[held]", "%[spare]"
-    if moved or far:
-        bits = _beyond_a_byte(clamp.span)
-        test, top = ([f"lsrs {top}, {source}, #{bits}"], top) if bits else ([], source)
-    else:
-        shift, move = ("asrs", "adds") if low < 0 else ("lsrs", "subs")
-        test = [f"{shift} {top}, {source}, #{bits}" if bits else f"movs {top}, {source}"]
-        test += [f"{move} {top}, %[first]"] * bool(low)
-    there, back = ([f"{step} %[held], %[low]"] * (moved and low > 0) for step in ("adds", "subs"))
-    # ldrh is quicker than ldrsh, and a reading that it takes for a large one fails the quick test.
-    unsigned_load = clamp.field == INT16 and low >= 0
-    extend = ["sxth %[held], %[held]"] * unsigned_load
-    below, within = ("blt", "ble") if clamp.field.signed else ("blo", "bls")
-    lines = [
-        [".syntax unified", *test, f"cmp {top}, %[last]", "bls 3f"],
-        [*there, *extend, *_build("low", low), "cmp %[held], %[spare]", f"{below} 1f"],
-        [*_build("high", high), "cmp %[held], %[spare]", f"{within} 2f"],
-        ["1:", "movs %[held], %[spare]", "movs %[spare], #0", "mov %[ok], %[spare]"],
-        ["2:", *back, "3:"],
-    ]
-    return {
-        "lines": lines,
-        "step": 1 << bits,
-        "far": far,
-        "unsigned_load": unsigned_load,
-        "negative": {"low": low < 0, "high": high < 0},
-        "moved": moved,
-        "crowded": clamp.crowded,
-    }
-
-
-def _beyond_a_byte(number: int) -> int:
-    return max(number.bit_length() - 8, 0)
-
-
-def _build(operand: str, number: int) -> list[str]:
-    """Put a number in `spare`, a byte at a time. The operand is its magnitude."""
-    positions = reversed(range(limbs(abs(number).bit_length() or 1)))
-    first, *rest = (f"#((%c[{operand}] >> {8 * position}) & 255)" for position in positions)
-    steps = [step for byte in rest for step in ("lsls %[spare], %[spare], #8", f"adds %[spare], {byte}")]
-    return [f"movs %[spare], {first}", *steps, *["rsbs %[spare], %[spare], #0"] * (number < 0)]

@@ -18,7 +18,7 @@ def test_a_fine_step_costs_little_time(table, need_chips):
     assert times[1] < 1.35 * times[0]
 
 
-@pytest.mark.parametrize("step", ["1e-7", "1e-9"])
+@pytest.mark.parametrize("step", ["1/1073741824", "1e-9"])
 def test_an_output_in_a_coarser_unit_still_saturates_exactly(table, step):
     model = mcugen.train(table, "y", degree=2)
     header = mcugen.export(model, integer_only=True, tolerance=0.05, output=step, clamp="3:15")

@@ -11,7 +11,7 @@ from mcugen.ir.integers import FIELD_TYPES, cover, within
 from mcugen.support import ctext
 from mcugen.support.templating import render
 from mcugen.targets import chips
-from mcugen.targets.primitives import ClampField
+from mcugen.targets.primitives import ClampField, ClampUse
 from mcugen.targets.value import Value, constant
 from mcugen.verification import firmware
 
@@ -89,17 +89,18 @@ def clamps(c):
         ranges += [(-9001, -20), (-701, 3), (-128_000, 3_278_000), (98_279, 104_340)]
         for low, high in (each for each in ranges if within(each, c_type.range)):
             for origin in {low, c.targets[0].origin(low, high)}:
-                yield clamp(c, ClampField(c_type, low, high, origin, for_speed=True, crowded=low % 2 == 1))
+                use = ClampUse(low, high, origin if within((origin, origin), c_type.range) else low)
+                yield clamp(c, ClampField(c_type, (use,), for_speed=True, crowded=c_type.signed))
 
 
 def clamp(c, primitive):
     """It is tried on both sides of each end, and of each place where a quick test might end."""
-    c_type, low, high = primitive.field, primitive.low, primitive.high
+    c_type, ((low, high, _),) = primitive.field, primitive.uses
     ends = ", ".join(ctext.integer(end) + c_type.suffix for end in (low, high))
     held = c.clamp("field", primitive, ends, "&ok")
     code = f"bool ok = true; const {c_type} field = ({c_type})mcugen_x.v[0];"
     code += f"const int64_t held = {held.code};"
-    steps = [1 << bits for bits in range(0, primitive.span.bit_length(), 2)]
+    steps = [1 << bits for bits in range(0, (high - low).bit_length(), 2)]
     rounded = {
         base + (end - base) // step * step + up * step
         for step in steps

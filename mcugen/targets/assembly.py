@@ -1,0 +1,14 @@
+"""Assembly as a header shows it: in steps, each of a few instructions and a comment on what they do."""
+
+from collections.abc import Iterable
+
+Lines = list[list[str]]
+"""The steps of one asm statement. templates/targets/assembly.j2 gives each instruction a line."""
+
+
+class Commented(list[str]):
+    """A step's instructions and labels, with the comment that stands beside the first instruction."""
+
+    def __init__(self, comment: str, instructions: Iterable[str]) -> None:
+        super().__init__(instructions)
+        self.comment = comment
