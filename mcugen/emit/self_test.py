@@ -97,7 +97,7 @@ def _inputs(design: Design, domain: Domain) -> tuple[Script, int, Arguments]:
 
 
 def _rare_rows(design: Design, domain: Domain, tried: Arguments) -> Arguments:
-    """A row for each class, and for each limit of a sum, that many random rows reach and `tried` do not."""
+    """Rows for the classes, and for the limits of sums, that many random rows reach and `tried` do not."""
     x = np.concatenate([tried, domain.uniform(max(min(_POOL, _TERMS_AT_BOOT // design.model.body.size), 1))])
     events = []
     if design.contract.classes:
@@ -106,8 +106,9 @@ def _rare_rows(design: Design, domain: Domain, tried: Arguments) -> Arguments:
     if isinstance(design, FixedDesign) and not design.program.looped:
         values = design.program.values(np.hstack([x, _counts_for(design, x)]))
         for node, value in zip(design.program.nodes, values, strict=True):
-            if isinstance(node, Accumulate):
-                events += [value == limit for limit in (node.low, node.high) if limit is not None]
+            for limit in filter(None, (node.low, node.high) if isinstance(node, Accumulate) else ()):
+                gaps = np.where(value == limit, np.inf, abs(value - limit))
+                events += [value == limit, gaps == gaps.min()]  # on the limit, and just short of it
     inside = domain.inside(x).all(axis=1)
     firsts = {int((each & inside).argmax()) for each in events}
     return x[sorted(first for first in firsts if first >= len(tried))]
