@@ -33,6 +33,7 @@ from mcugen.ir.trees import (
     halves,
 )
 from mcugen.limits import TREE_DEPTH
+from mcugen.support.decimals import shortest_decimal
 
 WIDEST_TALLY = SUM_BITS - 4  # so that two sums can be added, and then added again
 
@@ -46,9 +47,9 @@ class Keys:
     step: Fraction | None = None  # None in a float header
 
     def reading(self, key: int) -> float:
-        """A field's value is rounded to float64, as it is when Python reads the same digits."""
+        """A float32 stands for its shortest decimal. That, or a field's value, is as Python reads it."""
         if self.step is None:
-            return float_of(key)
+            return shortest_decimal(float_of(key))
         return (self.low + key) * self.step.numerator / self.step.denominator
 
 

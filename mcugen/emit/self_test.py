@@ -38,7 +38,7 @@ def context(design: Design, body: FunctionBody, tables: Sequence[Constants], c: 
     """For templates/self_test.j2. `tables` are all that predict and a cal read."""
     # Only the compiler knows a table of offsets into a struct. The calls at the ranges' ends cover that one.
     tables = [table for table in tables if not any("offsetof" in each for each in table.literals)]
-    domain = domain_of(design.contract)
+    domain = domain_of(design.contract, design.model)
     script, start, x = _inputs(design, domain)
     records = _records(design.calibration) if design.calibration else {}
     counts = _counts_for(design, x)
@@ -150,6 +150,7 @@ def _integers(design: FixedDesign, x: Integers, scored: bool) -> Integers:
 def _floats(design: FloatDesign, x: Floats, counts: Integers, scored: bool, c: Primitives) -> dict[str, Any]:
     """The answers to the inputs that are in range."""
     model, contract, calibration = design.model, design.contract, design.calibration
+    x = domain_of(contract, model).real(x)
     y = Words(contract, model, calibration).exact(x, counts) if calibration else model.scores(x)
     known: dict[str, Any] = {
         "allowances": list(map(ctext.single, entry_points.self_test_allowances(design.proof)))

@@ -131,6 +131,7 @@ def verdict(result: Verification) -> str:
         lines.append(
             f"  The errors leave out the units that `calibrate` would fail: {listing(result.left_out)}."
         )
+    lines += [f"  {note}" for note in result.notes]
     lines += [f"  It did NOT run on the {name}: {reason}." for name, reason in result.not_run.items()]
     lines += [
         f"  {part.name} was taken for {part.core}."
@@ -169,6 +170,7 @@ def as_json(result: Verification) -> dict[str, Any]:
         "worst_on_data": result.on_data.worst_errors if result.on_data else [],
         "on_test": _score_json(result.on_test) if result.on_test else None,
         "left_out": result.left_out,
+        "notes": result.notes,
         "checks": [{"name": check.name, "failure": check.failure} for check in result.checks],
         "runs": [asdict(run) for run in result.runs],
         "cores": {part.name: part.core for part in result.parts},

@@ -69,6 +69,7 @@ class _Contract(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, t
         str, int
     ] = {}  # by output: 1 if it never falls as the one input rises, -1 if it never rises
     calibration: Records | None = None
+    decimal_readings: bool = False  # whether trees take a float32 for its shortest decimal, or for itself
 
     @property
     def bounds(self) -> list[float]:

@@ -8,7 +8,7 @@ from typing import Any
 from mcugen.check import Obligation, Proof, check, entry_points
 from mcugen.check.monotone import directions
 from mcugen.ir.program import FixedProgram, FloatProgram
-from mcugen.model import Layers, Model
+from mcugen.model import Layers, Model, Trees
 from mcugen.model.calibration import Calibration
 from mcugen.spec.contract import FORMAT, FixedContract, FloatContract, Records
 from mcugen.spec.fields import Field, IntegerField
@@ -76,6 +76,7 @@ class _Design:
                 name: way for name, way in zip(model.output_names, self.directions, strict=False) if way
             },
             "calibration": Records.of(calibration) if calibration else None,
+            "decimal_readings": isinstance(model.body, Trees) and not options.integer_only,
         }
 
 

@@ -1,18 +1,14 @@
 """What a float header is asked to do."""
 
-import numpy as np
-
 from mcugen.check.floating import HALF_ULP
 from mcugen.errors import McugenError
 from mcugen.ir.graph import Apply, LeafSum
 from mcugen.ir.trees import inputs_of
-from mcugen.model import Input, Model
+from mcugen.model import Model
+from mcugen.model.thresholds import outgrows_float32
 from mcugen.model.trees import float32_threshold
 from mcugen.spec.options import ExportOptions
-from mcugen.spec.ranges import resolution
 from mcugen.spec.requirements import GENERAL_ADVICE, Requirements
-
-_FEWEST_FLOATS = 4096  # across an input's data: with fewer, many rows round across a threshold
 
 
 class FloatRequirements(Requirements):
@@ -26,7 +22,7 @@ class FloatRequirements(Requirements):
     def _require_splits_resolved(self) -> None:
         """Refuse trees that part readings which a float32 makes equal."""
         forest = next(node.forest for node in self.graph.nodes if isinstance(node, LeafSum))
-        for j in filter(lambda j: _blurred(self.model.inputs[j]), inputs_of(forest.trees)):
+        for j in filter(lambda j: outgrows_float32(self.model.inputs[j]), inputs_of(forest.trees)):
             cuts = [float(s.threshold) for tree in forest.trees for s in tree.splits if s.input == j]
             if (float32_threshold(cuts) != cuts).any():  # equal where the library rounds readings too
                 advice = _too_few_digits(self.model.inputs[j].name)
@@ -38,11 +34,6 @@ class FloatRequirements(Requirements):
         rooted = any(isinstance(node, Apply) and node.is_root for node in self.graph.nodes)
         cause = "A float32 has 7 digits" + ", and a root magnifies their rounding near zero" * rooted
         return f"{cause}; --fixed can keep more. {GENERAL_ADVICE}"
-
-
-def _blurred(column: Input) -> bool:
-    spacing = float(np.spacing(np.float32(max(-column.min, column.max))))
-    return spacing > (resolution(column) or 0) and column.max - column.min < _FEWEST_FLOATS * spacing
 
 
 def _too_few_digits(name: str) -> str:

@@ -15,11 +15,11 @@ from mcugen.ir.program import FixedProgram
 from mcugen.model import Model
 from mcugen.model.score import Score, score
 from mcugen.spec import contract as contracts
-from mcugen.spec.contract import Contract
+from mcugen.spec.contract import Contract, FixedContract
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
-from mcugen.verification import budgets, firmware, host, memory, samples
+from mcugen.verification import as_written, budgets, firmware, host, memory, samples
 from mcugen.verification.entry_points import Answers, Arguments, Array, EntryPoint, entry_points, wrappers
 from mcugen.verification.judge import Judge, Verdict
 from mcugen.verification.options import VerifyOptions
@@ -169,7 +169,7 @@ class Bench:
     """Each entry point has its rows. The host runs all of them, and a chip the first few."""
 
     def __init__(self, judge: Judge, readings: Floats | None, folder: Path) -> None:
-        self.judge, self.folder = judge, folder
+        self.judge, self.readings, self.folder = judge, readings, folder
         self.contract, self.model = judge.contract, judge.model
         self.entries = entry_points(self.contract, self.model)
         self.samples = judge.domain.samples(self.model, readings)
@@ -186,10 +186,10 @@ class Bench:
             case "predict_int32":
                 return samples.wrapping(self.samples.mixed(few))
             case "predict_float":
-                domain = samples.FloatDomain(self.contract)
+                domain = self.judge.floats
                 real = domain.samples(self.model, readings)
                 # Whole readings would hide a header that rounds them to its steps.
-                return np.concatenate([real.mixed(few // 2), real.special, domain.uniform(few)])
+                return np.concatenate([real.mixed(few // 2), real.special, domain.uniform(few), real.typical])
         if isinstance(entry.x, Array) and entry.x != self.entries[0].x:
             return np.zeros((1, 1))  # it takes no input
         return np.concatenate([self.samples.mixed(few), self.samples.special])
@@ -209,6 +209,18 @@ class Bench:
             require_passed(name, verdict)
         if "predict_unchecked" in self.rows:
             self._require_the_bits_of_predict()
+        if self.readings is not None:
+            result.notes += self._as_written(self.readings)
+
+    def _as_written(self, readings: Floats) -> list[str]:
+        answers = self.host_answers["predict"][3 * _CHIP_ROWS :][: len(readings)]
+        if not isinstance(self.contract, FixedContract):
+            return as_written.require_float_answers(self.judge, "predict", readings, answers)
+        notes = as_written.rounded_to_other_leaves(self.judge, readings, answers)
+        if "predict_float" in self.rows:
+            answers = self.host_answers["predict_float"][-len(readings) :]
+            notes += as_written.require_float_answers(self.judge, "predict_float", readings, answers)
+        return notes
 
     def _require_the_bits_of_predict(self) -> None:
         x, unchecked = self.rows["predict_unchecked"], self.host_answers["predict_unchecked"]

@@ -34,7 +34,7 @@ class Judge:
 
     def __init__(self, contract: Contract, model: Model, program: FixedProgram | None = None) -> None:
         self.contract, self.model, self.program = contract, model, program
-        self.domain = samples.domain_of(contract)
+        self.domain, self.floats = samples.domain_of(contract, model), FloatDomain(contract, model)
 
     def verdict(self, entry: str, x: Arguments, answers: Answers) -> Verdict:
         judge: Callable[[Arguments, Answers], Verdict] = getattr(self, entry)
@@ -73,7 +73,9 @@ class Judge:
         if isinstance(self.contract, FixedContract):
             return self.predict_int32(x, answers)
         inside = self.domain.inside(x).all(axis=1)  # outside, a float header extrapolates with no bound
-        fault, worst = self._against_model(x[inside], answers.y[inside], self.contract.bounds)
+        fault, worst = self.against_model(
+            self.floats.real(x[inside]), answers.y[inside], self.contract.bounds
+        )
         return Verdict(self._finite_from_nothing(x, answers) or fault, worst)
 
     def predict_unchecked(self, x: Arguments, answers: Answers) -> Verdict:
@@ -82,15 +84,15 @@ class Judge:
 
     def predict_int32(self, x: Arguments, answers: Answers) -> Verdict:
         readings = self.domain.real(np.clip(x, self.domain.low, self.domain.high))
-        fault, worst = self._against_model(readings, self.outputs(answers), self.contract.bounds)
+        fault, worst = self.against_model(readings, self.outputs(answers), self.contract.bounds)
         if self.program:
             fault = self.difference(x, answers, self.in_python(x), "Python") or fault
         return Verdict(self._wrong_flag(self.domain, x, answers.ok) or fault, worst)
 
     def predict_float(self, x: Arguments, answers: Answers) -> Verdict:
-        domain, finite = FloatDomain(self.contract), np.isfinite(x).all(axis=1)
-        readings = np.clip(x[finite], domain.low, domain.high)
-        fault, worst = self._against_model(
+        domain, finite = self.floats, np.isfinite(x).all(axis=1)
+        readings = domain.real(np.clip(x[finite], domain.low, domain.high))
+        fault, worst = self.against_model(
             readings, answers.y[finite], self.contract.functions["predict_float"]
         )
         return Verdict(
@@ -158,7 +160,11 @@ class Judge:
             return self._at(x[i], f"C gives {_listed(self.contract.outputs, answers.y[i])}")
         return None
 
-    def _against_model(self, readings: Floats, y: Floats, bounds: Sequence[float]) -> Verdict:
+    def exceeds(self, readings: Floats, y: Floats, bounds: Sequence[float]) -> Flags:
+        """For each row, whether it seems to be beyond a bound. `against_model` has the last word."""
+        return np.asarray((self._errors(self.model.scores(readings), y)[1] > bounds).any(axis=1))
+
+    def against_model(self, readings: Floats, y: Floats, bounds: Sequence[float]) -> Verdict:
         if not len(readings):
             return Verdict(None, [0.0] * len(bounds))
         scores = self.model.scores(readings)

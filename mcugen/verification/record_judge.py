@@ -12,7 +12,6 @@ from mcugen.support.arrays import Flags, Floats, Integers
 from mcugen.verification.entry_points import Answers, Arguments
 from mcugen.verification.judge import Fault, Judge, Verdict
 from mcugen.verification.records import Words
-from mcugen.verification.samples import FloatDomain
 
 _CLEAR = 0.1  # of a limit: so far inside it a trim must succeed, and so far outside it must fail
 
@@ -57,7 +56,7 @@ class RecordJudge(Judge):
 
     def _after_loading(self, trials: Arguments, answers: Answers, function: str) -> Verdict:
         floats = function == "predict_float" or not self.words.fixed
-        domain = FloatDomain(self.contract) if floats else self.domain
+        domain = self.floats if floats else self.domain
         sizes, readings, stored = np.hsplit(trials, [2, 2 + self.words.inputs])
         pairs = zip(sizes.tolist(), stored.astype("<i4"), strict=True)
         right = np.array([self.loaded(*size, words.tobytes()) for size, words in pairs])

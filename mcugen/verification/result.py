@@ -53,6 +53,7 @@ class Verification:
     parts: list[Part] = field(default_factory=list)  # as they were named; a run is on a part's core
     not_run: dict[str, str] = field(default_factory=dict)  # the reason, by part
     left_out: list[str] = field(default_factory=list)  # a fleet's units that get no record, and so no score
+    notes: list[str] = field(default_factory=list)  # on rows of the data that rounding takes to other leaves
     lacks_targets: bool = False  # there was data, but with nothing to score against
 
     @property

@@ -10,8 +10,10 @@ import numpy as np
 
 from mcugen.ir.integers import INT32
 from mcugen.model import Model, Trees
+from mcugen.model.thresholds import thresholds_of
 from mcugen.spec.contract import Contract, FixedContract
 from mcugen.support.arrays import Flags, Floats
+from mcugen.support.decimals import shortest_decimals
 from mcugen.verification.entry_points import Arguments
 from mcugen.verification.thresholds import on_thresholds
 
@@ -115,12 +117,23 @@ class Domain(ABC):
 class FloatDomain(Domain):
     """float32 readings in real units."""
 
+    def __init__(self, contract: Contract, model: Model | None = None) -> None:
+        super().__init__(contract)
+        self.on_thresholds: dict[int, Floats] = {}
+        if contract.decimal_readings and model and isinstance(model.body, Trees):
+            self.on_thresholds = {j: self.taken(each) for j, each in thresholds_of(model.body).items()}
+
     def taken(self, readings: Floats) -> Arguments:
         with np.errstate(over="ignore"):
             return readings.astype(np.float32).astype(np.float64)
 
     def real(self, rows: Arguments) -> Floats:
-        return rows
+        """For trees, a float32 stands for its shortest decimal. That matters only if it is a threshold's."""
+        real = rows.copy() if self.on_thresholds else rows
+        for j, singles in self.on_thresholds.items():
+            column, on = real[..., j], np.isin(rows[..., j], singles)
+            column[on] = shortest_decimals(column[on])
+        return real
 
     def uniform(self, count: int) -> Arguments:
         return self.taken(self.rng.uniform(self.low, self.high, (count, self.width)))
@@ -170,9 +183,9 @@ class FieldDomain(Domain):
         return [anywhere[: max(len(sides), 4096 // self.width)], corners]
 
 
-def domain_of(contract: Contract) -> Domain:
+def domain_of(contract: Contract, model: Model | None = None) -> Domain:
     """That of a header's predict."""
-    return FieldDomain(contract) if isinstance(contract, FixedContract) else FloatDomain(contract)
+    return FieldDomain(contract) if isinstance(contract, FixedContract) else FloatDomain(contract, model)
 
 
 def in_real_units(steps: Sequence[Fraction], rows: Arguments) -> Floats:

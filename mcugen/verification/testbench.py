@@ -21,7 +21,7 @@ from mcugen.support.templating import render
 from mcugen.verification import stimulus
 from mcugen.verification.entry_points import Arguments, Array, EntryPoint, wrappers
 from mcugen.verification.examine import Bench
-from mcugen.verification.samples import Domain, FloatDomain
+from mcugen.verification.samples import Domain
 from mcugen.verification.steps import across_thresholds
 from mcugen.verification.stimulus import Column, Columns, Pattern, Script
 from mcugen.verification.transcript import LINE_BYTES
@@ -136,9 +136,9 @@ class _Planner:
 
     def _domain(self, entry: EntryPoint) -> Domain | None:
         """That of an entry point which takes readings."""
-        contract, domain = self.bench.contract, self.bench.judge.domain
+        domain = self.bench.judge.domain
         if entry.x == Array(FLOAT, domain.width):
-            return FloatDomain(contract)
+            return self.bench.judge.floats
         return domain if entry.x in (self.entries[0].x, Array(INT32, domain.width)) else None
 
     def _columns(self, entry: EntryPoint) -> list[Column]:

@@ -7,10 +7,13 @@ import msgspec
 import numpy as np
 
 from mcugen import limits
+from mcugen.data.statistics import describe_inputs
 from mcugen.errors import McugenError, optional
 from mcugen.importers.sklearn_trees import trees_of
 from mcugen.model import Tree, Trees, formula
 from mcugen.model.records import Probability
+from mcugen.model.thresholds import keeping_sides
+from mcugen.model.trees import float32_threshold
 from mcugen.support.arrays import Floats
 from mcugen.training.dataset import SEED, Dataset, Rows
 from mcugen.training.estimators.base import Estimator, Fit
@@ -94,6 +97,9 @@ class Ensemble(Estimator):
             divisor=parts[0].divisor,
             trees=tuple(trees),
         )
+        if scaling.origins.any():  # those columns' thresholds may lie within a reading's own float32
+            names = list(map(formula.show, self.features))
+            body = keeping_sides(body, describe_inputs(names, [rows.x]), rows.x)
         notes = (f"Learning rate {self.rate:.3g}, chosen by cross-validation.",)
         return Fit(self, rows, body, notes=notes if self.kind == "boost" else ())
 
@@ -119,7 +125,8 @@ class _Scaling:
     """scikit-learn takes readings within 1e-7 of each other as equal, and stops at a variance of 1e-16.
 
     So it gets the targets as z-scores, and the inputs times powers of two, which change no comparison.
-    It also rounds readings to float32, so a column far from zero, such as a latitude, starts at zero.
+    It gets them as float32, as a float header does. A column far from zero, such as a latitude, would
+    lose its digits to that, so it starts at zero.
     """
 
     def __init__(self, rows: Rows, classify: bool) -> None:
@@ -131,8 +138,8 @@ class _Scaling:
         self.centre = np.zeros(1) if classify else rows.y.mean(axis=0)
         self.size = np.ones(1) if classify else np.where(np.ptp(rows.y, axis=0), rows.y.std(axis=0), 1.0)
 
-    def inputs(self, x: Floats) -> Floats:
-        return np.asarray((x - self.origins) * self.gains)
+    def inputs(self, x: Floats) -> Any:
+        return ((x - self.origins) * self.gains).astype(np.float32)
 
     def targets(self, y: Floats) -> Any:
         return y.astype(np.int64) if self.classify else (y - self.centre) / self.size
@@ -140,10 +147,10 @@ class _Scaling:
     def undone(self, tree: Tree, first: int) -> Tree:
         """The tree in the columns' own units, adding to the outputs from `first` on."""
         sizes = self.size if self.classify else self.size[first : first + len(tree.leaves[0])]
-        read = list(tree.input)
+        read, thresholds = list(tree.input), float32_threshold(tree.threshold)
         return msgspec.structs.replace(
             tree,
-            threshold=tuple((np.array(tree.threshold) / self.gains[read] + self.origins[read]).tolist()),
+            threshold=tuple((thresholds / self.gains[read] + self.origins[read]).tolist()),
             leaves=tuple(map(tuple, (np.array(tree.leaves) * sizes).tolist())),
             first=first,
         )
