@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcugen.api.notebook import Model, warn
-from mcugen.data import Data, ReadOptions, read_table
+from mcugen.data import Data, ReadOptions, Table, read_table
 from mcugen.data.features import split
+from mcugen.data.memory import column_types
 from mcugen.data.targets import as_columns
 from mcugen.errors import McugenError
 from mcugen.importers.conversion import Conversion, convert
@@ -31,6 +32,7 @@ SourceReader = Callable[[ImportOptions], Source]
 def from_sklearn(estimator: Any, X: Data, y: Any = None, **options: Any) -> Model:
     """Convert a fitted estimator, pipeline or search, and check it against its own answers on `X`.
 
+    Give `X` in the type that you predict with: on float32 a pipeline is another function than on float64.
     XGBoost's and LightGBM's estimators and Boosters are taken too. `X` gives the inputs' ranges. With `y`,
     the targets' values or the names of their columns, the model records its error on these rows,
     and with `test=(X_test, y_test)` that on rows which the fit has not seen.
@@ -87,7 +89,9 @@ def conversion_of(read: SourceReader, data: Data, y: Any, options: Mapping[str, 
     wanted = [*source.names, *map(str, filter(None, (importing.features, importing.targets)))]
     table = read_table(data, reading, wanted)
     tested = None if test is None else read_table(test, replace(reading, table=None), wanted)
-    return convert(source, table, importing, tested)
+    in_memory = not (paths_in(data) or isinstance(data, Table))
+    types = dict(zip(table.names, column_types(data), strict=False)) if in_memory else {}
+    return convert(source, table, importing, tested, types)
 
 
 def _with_targets(x: Data, y: Any, names: Names) -> tuple[Data, Any]:

@@ -88,7 +88,7 @@ def _summary(result: Conversion) -> list[str]:
     lines += _errors(model)
     lines += [f"Warning: {finding}" for finding in result.findings]
     if result.difference is None:
-        return [*lines, f"Not compared with {result.library}'s own answers, since it is not installed."]
+        return [*lines, f"Not compared with {result.library}'s own answers, since {result.unchecked}."]
     return [*lines, f"Largest difference from {result.library}'s own answers: {result.difference:.2g}"]
 
 

@@ -40,6 +40,11 @@ def read_memory(
     return store
 
 
+def column_types(data: Any) -> list[np.dtype[Any]]:
+    """The type in which each column's numbers are held. Any that NumPy has no type for count as float64."""
+    return [each.dtype if each.dtype.kind in "biuf" else np.dtype(np.float64) for each in _columns(data)[1]]
+
+
 def _columns(data: Any) -> tuple[list[object], list[NDArray[Any]]]:
     """The names and the columns."""
     if isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):

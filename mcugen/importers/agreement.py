@@ -58,6 +58,23 @@ def compare(model: Model, x: Floats, theirs: LibraryAnswers, agreement: Agreemen
         yield Comparison("probabilities", gaps[scores.max(axis=1) > -700], max(allowed, agreement.span))
 
 
+def quantisation_gap(model: Model, x: Floats, theirs: LibraryAnswers) -> tuple[float, str]:
+    """How far a model is from a library that rounds every neuron to an integer: the most, and in words."""
+    if theirs.values is None:
+        assert theirs.probabilities is not None
+        what, ours, values = "probabilities", model.probabilities(x), theirs.probabilities
+    else:
+        what, ours, values = "answers", model.scores(x), theirs.values.reshape(len(x), -1)
+    if model.classes and theirs.values is not None and model.body.width == 1:
+        values = np.hstack([0 * values, values]) if values.shape[1] == 1 else values - values[:, :1]
+    gaps = np.abs(ours - values)
+    said = f"its {what} differ by up to {gaps.max():.3g} (RMS {np.sqrt(np.mean(gaps**2)):.3g})"
+    if model.classes:
+        changed = np.count_nonzero(values[np.arange(len(x)), ours.argmax(axis=1)] < values.max(axis=1))
+        said += f", and {changed:,} of {len(x):,} rows get another class"
+    return float(gaps.max()), said
+
+
 def _allowance(values: Floats, agreement: Agreement) -> Floats:
     """For each column: a share of its span, and the rounding of values that are far from zero."""
     allowed: Floats = agreement.span * np.ptp(values, axis=0) + agreement.size * np.abs(values).max(axis=0)

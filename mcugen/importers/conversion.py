@@ -1,7 +1,9 @@
 """From any library's Source to a Model: find its columns, check its answers and measure its error."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +13,7 @@ from mcugen.data.columns import require_unit, with_units
 from mcugen.data.statistics import describe_inputs
 from mcugen.errors import McugenError
 from mcugen.importers import bodies
-from mcugen.importers.agreement import ask, compare
+from mcugen.importers.agreement import ask, compare, quantisation_gap
 from mcugen.importers.columns import Readings, read_readings, target_names
 from mcugen.importers.options import ImportOptions
 from mcugen.importers.scoring import with_errors
@@ -19,9 +21,14 @@ from mcugen.importers.source import VALUE, Source, explained
 from mcugen.model import FORMAT, Body, Classes, Input, Model, Output, Trees, formula
 from mcugen.model.inverse import inverse
 from mcugen.model.metrics import usual_gap
+from mcugen.model.thresholds import collisions, keeping_sides
 from mcugen.support.terminal import listing
 
 _CHECKED_ROWS = 50_000
+_ROUNDING = (
+    "Its answers may be lost in rounding, as with float32 arrays (use float64), powers of unscaled inputs "
+    "(scale them first) or whitening of redundant ones (keep fewer PCA components)"
+)
 
 
 @dataclass(frozen=True)
@@ -32,19 +39,31 @@ class Conversion:
     library: str
     steps: tuple[str, ...]
     dropped: int  # rows with a missing input
-    difference: float | None  # the largest from the library's own answers, where it is installed
+    difference: float | None  # the largest from the library's own answers, where it was asked
+    unchecked: str  # why it was not
     notes: tuple[str, ...]  # on the reading of the data
     findings: tuple[str, ...]  # where the header will not do what the library might be expected to
 
 
-def convert(source: Source, table: Table, options: ImportOptions, test: Table | None) -> Conversion:
+def convert(
+    source: Source,
+    table: Table,
+    options: ImportOptions,
+    test: Table | None,
+    types: Mapping[str, np.dtype[Any]],
+) -> Conversion:
+    """`types` has those of the table's columns that came as arrays."""
     targets = target_names(table, options.targets)
     data = read_readings(source, table, options.features, targets)
+    held = tuple(types.get(column, np.dtype(np.float64)) for column in data.columns)
+    if source.retyped and any(each != np.float64 for each in held):
+        source = source.retyped(held)
     inputs = describe_inputs(data.names, [data.x], [data.table.missing(column) for column in data.columns])
     _refuse_markers_in_range(source, inputs)
+    _refuse_zeros_as_missing(source, table, data)
     damaged = f"The model is damaged, or comes from another release of {source.library}"
-    with explained(damaged), np.errstate(all="ignore"):
-        model, difference = _checked_model(_Draft(source, options, data, inputs, targets))
+    with explained(source.newer or damaged), np.errstate(all="ignore"):
+        model, difference, found = _checked_model(_Draft(source, options, data, inputs, targets))
     tested = None if test is None else read_readings(source, test, tuple(data.columns), targets)
     if tested:
         _require_same_units(data, tested, targets)
@@ -55,8 +74,14 @@ def convert(source: Source, table: Table, options: ImportOptions, test: Table | 
         steps=source.steps,
         dropped=table.rows - len(data.x),
         difference=difference,
+        unchecked=source.unchecked,
         notes=table.notes,
-        findings=(*source.findings, *_missing_readings(source, data.names)),
+        findings=(
+            *source.findings,
+            *found,
+            *_missing_readings(source, data.names),
+            *_doubts(source, model, data),
+        ),
     )
 
 
@@ -126,16 +151,29 @@ class _Draft:
         return names
 
 
-def _checked_model(draft: _Draft) -> tuple[Model, float | None]:
-    """The model, and its largest difference from the library."""
+class _Checked(NamedTuple):
+    model: Model
+    difference: float | None  # the largest from the library
+    findings: tuple[str, ...] = ()
+
+
+def _checked_model(draft: _Draft) -> _Checked:
     source = draft.source
     model = draft.model(source.body)  # which validates the body, before the library is given its file
+    if isinstance(model.body, Trees):
+        model = replace(model, body=keeping_sides(model.body, model.inputs, draft.data.x))
     if source.answers is None:
-        return model, None
+        return _Checked(model, None)
     x = draft.data.x[:: math.ceil(len(draft.data.x) / _CHECKED_ROWS)]
     theirs = ask(source.answers, x)
     if theirs.values is not None and not np.isfinite(theirs.values).all():
         raise McugenError(f"This {model.kind}'s own predictions on the data are not all finite.")
+    if source.agreement is None:
+        difference, said = quantisation_gap(model, x, theirs)
+        taken = (
+            f"The network is quantised. The model takes its weights as real numbers, so on this data {said}"
+        )
+        return _Checked(model, difference, (f"{taken}, beside {source.library}'s.",))
     comparisons = list(compare(model, x, theirs, source.agreement))
     if source.recentred and not all(each.holds for each in comparisons):
         # Products of inputs that are far from zero can cancel away float64's digits. Centred ones do not.
@@ -144,11 +182,9 @@ def _checked_model(draft: _Draft) -> tuple[Model, float | None]:
     for failed in (each for each in comparisons if not each.holds):
         raise McugenError(
             f"The converted {model.kind} does not reproduce {source.library}'s own {failed.what}, so it is "
-            f"refused: they differ by up to {failed.largest:.3g}. Its answers may be lost in rounding, as "
-            "with powers of unscaled inputs (scale them first) or whitening of redundant ones (keep fewer "
-            "PCA components)."
+            f"refused: they differ by up to {failed.largest:.3g}. {source.newer or _ROUNDING}."
         )
-    return model, max(each.largest for each in comparisons)
+    return _Checked(model, max(each.largest for each in comparisons))
 
 
 def _refuse_markers_in_range(source: Source, inputs: tuple[Input, ...]) -> None:
@@ -158,6 +194,33 @@ def _refuse_markers_in_range(source: Source, inputs: tuple[Input, ...]) -> None:
                 f"This model takes {each.name} = {gap.marker:g} for a missing reading, among real ones from "
                 f"{each.min:g} to {each.max:g}. A header cannot tell them apart. Fit it with NaN for missing."
             )
+
+
+def _refuse_zeros_as_missing(source: Source, table: Table, data: Readings) -> None:
+    """Unlike -999, a zero is a real reading unless the user says that it is not."""
+    columns = [data.columns[gap.input] for gap in source.gaps if gap.marker == 0 and gap.fill is None]
+    if zeros := [name for name in dict.fromkeys(columns) if (table.numbers([name]) == 0).any()]:
+        raise McugenError(
+            f"This model takes 0 for a missing reading, and the data has zeros in {listing(zeros)}. A header "
+            "would give them other answers. Fit it with missing=nan, or, if a 0 is a failed reading, say so "
+            "with --missing 0."
+        )
+
+
+def _doubts(source: Source, model: Model, data: Readings) -> Iterator[str]:
+    """Where these very rows may get other answers from a header than from the user's own predict."""
+    zeros = [name for name, column in zip(data.names, data.x.T, strict=True) if (column == 0).any()]
+    if source.hides_missing and zeros:
+        yield (
+            f"The data has zeros in {listing(zeros)}, which the header takes as readings. If the model was "
+            f"fitted with missing=0 or on a sparse matrix, which {source.library} does not record, its own "
+            "answers differ there: fit it again on a dense array with missing=nan."
+        )
+    for j, left, right in collisions(model.body, data.x) if isinstance(model.body, Trees) else ():
+        yield (
+            f"The trees part {data.names[j]} = {left!r} from {right!r}, which are one float32. A float "
+            "header and predict_float give both the same answer; use a fixed header's predict."
+        )
 
 
 def _missing_readings(source: Source, names: list[str]) -> list[str]:

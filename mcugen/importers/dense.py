@@ -17,12 +17,11 @@ from mcugen import limits
 from mcugen.errors import McugenError, suggestion
 from mcugen.importers import bodies
 from mcugen.importers.options import ImportOptions
-from mcugen.importers.source import Agreement, LibraryAnswers, Source, both_classes, numbered, placeholder
+from mcugen.importers.source import FLOAT32, LibraryAnswers, Source, both_classes, numbered, placeholder
 from mcugen.model import Layer, Layers
 from mcugen.model.layers import Activation, layer, unscaled
 from mcugen.support.arrays import Floats
 
-FLOAT32 = Agreement(span=1e-3, size=1e-5)
 TAKEN = "mcugen takes dense layers, with ReLU, leaky ReLU, PReLU, ReLU6, tanh or sigmoid between them."
 _AFTER_THE_HEAD = "it follows a softmax, which must come last"
 

@@ -13,8 +13,7 @@ from mcugen.errors import McugenError
 from mcugen.importers.lightgbm_text import read_lightgbm
 from mcugen.importers.onnx_file import read_onnx
 from mcugen.importers.options import ImportOptions
-from mcugen.importers.sklearn_pipeline import estimator_source
-from mcugen.importers.skops_file import read_estimator
+from mcugen.importers.skops_file import read_skops
 from mcugen.importers.source import Source, explained
 from mcugen.importers.tflite_file import read_tflite
 from mcugen.importers.xgboost_json import read_xgboost
@@ -27,7 +26,7 @@ _FROM_PYTORCH = "Export it with torch.onnx.export, or pass its weights to mcugen
 
 # Each format by how its files start.
 _READERS: dict[bytes, tuple[str, Callable[[bytes, Path, ImportOptions], Source]]] = {
-    rb"PK\x03\x04": ("a skops", lambda content, path, _: estimator_source(read_estimator(content, path))),
+    rb"PK\x03\x04": ("a skops", lambda content, path, _: read_skops(content, path)),
     rb"....TFL3": ("a .tflite", lambda content, _, options: read_tflite(content, options)),
     rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": ("an ONNX", read_onnx),  # its version, then a field
     rb'\s*\{\s*"learner"': ("an XGBoost", lambda content, *_: read_xgboost(content)),

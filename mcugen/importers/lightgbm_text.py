@@ -1,6 +1,7 @@
 """LightGBM's trees, from the text that it saves. Only the check needs LightGBM itself."""
 
 import importlib.util
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from mcugen.errors import McugenError, optional
-from mcugen.importers import bodies
-from mcugen.importers.source import LibraryAnswers, Source, both_classes, numbered
+from mcugen.importers import bodies, versions
+from mcugen.importers.source import LibraryAnswers, Source, blamed_on, both_classes, numbered
 from mcugen.model import Tree, Trees
 from mcugen.model.records import require
 from mcugen.model.trees import check_size
 from mcugen.support.arrays import Floats
+from mcugen.support.terminal import listing
 
 _PLAIN = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 _CLASSIFIERS = ("binary", "multiclass")
 _CATEGORICAL, _MISSING, _ZERO_IS_MISSING = 0b0001, 0b1100, 0b0100  # bits of a split's decision_type
 _INFINITE = 1e300  # the threshold of a split that parts only missing readings
 _END = "end of trees"
+_NEWEST = "v4"
 
 Fields = dict[str, str]
 
@@ -32,11 +35,29 @@ def booster_source(model: Any) -> Source:
 
 
 def read_lightgbm(content: bytes) -> Source:
-    text, end, _ = content.decode("utf-8-sig").replace("\r\n", "\n").partition(f"\n{_END}")
+    text, end, rest = content.decode("utf-8-sig").replace("\r\n", "\n").partition(f"\n{_END}")
     if not end:
         raise ValueError(f"it has no line that says {_END!r}")
     check_size(text.count("\nTree="), 0)
     header, *members = map(_fields, text.split("\nTree="))
+    newer = versions.than_known("LightGBM", header.get("version", ""), _NEWEST)
+    with blamed_on(newer):
+        _refuse_categories(rest)
+        return replace(_source(text, header, members), newer=newer)
+
+
+def _refuse_categories(trailer: str) -> None:
+    """A pandas category reaches the trees as its position. The file does not say which columns have them."""
+    listed = trailer.partition("\npandas_categorical:")[2]
+    for categories in json.loads(listed.strip() or "null") or ():
+        if categories != list(range(len(categories))):
+            raise McugenError(
+                f"Cannot import LightGBM's pandas categories ({listing(list(map(str, categories)))}): its "
+                "trees compare their positions, and not their values. Fit it on the columns as numbers."
+            )
+
+
+def _source(text: str, header: Fields, members: list[Fields]) -> Source:
     objective, *settings = header.get("objective", "custom").split()
     if objective not in (*_PLAIN, *_CLASSIFIERS) or "sqrt" in settings:
         raise McugenError(

@@ -15,7 +15,7 @@ from mcugen.errors import McugenError, optional
 from mcugen.importers import dense
 from mcugen.importers.dense import Operand, Tensor, UnsupportedError, constant, varying
 from mcugen.importers.options import ImportOptions
-from mcugen.importers.source import LibraryAnswers, Source, label_of, numbered
+from mcugen.importers.source import LibraryAnswers, Source, explained, label_of, numbered
 from mcugen.support.arrays import Floats
 from mcugen.support.terminal import listing
 
@@ -129,7 +129,17 @@ def _runner(onnx: ModuleType, model: Any, inputs: list[Any]) -> Callable[[Floats
     settings = runtime.SessionOptions()
     settings.log_severity_level = 4
     settings.intra_op_num_threads = 1
-    session = runtime.InferenceSession(model.SerializeToString(), settings, ["CPUExecutionProvider"])
+
+    def load(network: Any) -> Any:
+        return runtime.InferenceSession(network.SerializeToString(), settings, ["CPUExecutionProvider"])
+
+    opsets = ", ".join(f"{each.domain} opset {each.version}".strip() for each in model.opset_import)
+    with explained(
+        f"The file has IR version {model.ir_version} and {opsets}, which ONNX Runtime {runtime.__version__} "
+        "does not know. Upgrade onnxruntime, or export it with a lower opset_version"
+    ):
+        load(_of_same_versions(onnx, model))
+    session = load(model)
     feeds = []
     start = 0
     for each in inputs:
@@ -143,6 +153,13 @@ def _runner(onnx: ModuleType, model: Any, inputs: list[Any]) -> Callable[[Floats
         return session.run([output], given)[0]
 
     return lambda x, output: dense.in_batches(partial(run_batch, output), x, batch)
+
+
+def _of_same_versions(onnx: ModuleType, model: Any) -> Any:
+    """A network that does nothing, so that only its versions can keep it from loading."""
+    x, y = (onnx.helper.make_tensor_value_info(name, _FLOAT, [1]) for name in "xy")
+    graph = onnx.helper.make_graph([onnx.helper.make_node("Identity", ["x"], ["y"])], "versions", [x], [y])
+    return onnx.helper.make_model(graph, ir_version=model.ir_version, opset_imports=model.opset_import)
 
 
 def _classifier(outputs: dict[str, Any], options: ImportOptions, run: Callable[[Floats, str], Any]) -> Source:

@@ -1,6 +1,5 @@
 """Composing a pipeline's transformers into its predictor, so that the body reads raw inputs."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -15,6 +14,7 @@ from mcugen.model import Layer, Layers, Piecewise, Trees, formula
 from mcugen.model.layers import feature_matrix
 from mcugen.model.piecewise import Spline
 from mcugen.model.polynomial import substitute
+from mcugen.model.thresholds import thresholds_of, with_thresholds
 from mcugen.support.arrays import Floats, Integers
 
 _CORNER = 1e-7  # of a line's length: how much of it is rounded off at each end
@@ -96,12 +96,9 @@ def fold_trees(body: Trees, composition: Composition, columns: list[StepOutput])
     """Each threshold on a column becomes the last reading of its input that still goes left."""
     body.validate([placeholder(k).name for k in range(len(columns))])
     positions = {j: k for k, j in enumerate(used_inputs(composition, columns))}
-    thresholds = defaultdict(set)
-    for tree in body.trees:
-        for k, threshold in zip(tree.input, tree.threshold, strict=True):
-            thresholds[k].add(threshold)
-    inputs, moved = {}, {}
-    for k, given in thresholds.items():
+    inputs: dict[int, int] = {}
+    moved: dict[tuple[int, float], float] = {}
+    for k, given in thresholds_of(body).items():
         if not (rising := columns[k].rising):
             raise McugenError(
                 "Cannot import trees after a step that mixes or reorders readings, such as PCA, "
@@ -109,16 +106,12 @@ def fold_trees(body: Trees, composition: Composition, columns: list[StepOutput])
                 "Scalers, selectors and logarithms may come first."
             )
         inputs[k] = positions[rising.input]
-        moved[k] = dict(zip(given, _last_below(rising.value, np.array(list(given))).tolist(), strict=True))
-    trees = (
-        replace(
-            tree,
-            input=tuple(inputs[k] for k in tree.input),
-            threshold=tuple(moved[k][old] for k, old in zip(tree.input, tree.threshold, strict=True)),
-        )
-        for tree in body.trees
+        pairs = zip(given.tolist(), _last_below(rising.value, given).tolist(), strict=True)
+        moved |= {(k, old): new for old, new in pairs}
+    trees = with_thresholds(body, moved).trees
+    return replace(
+        body, trees=tuple(replace(each, input=tuple(inputs[k] for k in each.input)) for each in trees)
     )
-    return replace(body, trees=tuple(trees))
 
 
 def _last_below(function: Elementwise, thresholds: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """A fitted scikit-learn estimator, pipeline or search as a Source."""
 
-import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from mcugen import limits
 from mcugen.errors import McugenError, optional
 from mcugen.importers import bodies, estimators, functions, lightgbm_text, xgboost_json
 from mcugen.importers.estimators import is_a, library_of
 from mcugen.importers.sklearn_composition import fold_layers, fold_polyline, fold_trees, used_inputs
 from mcugen.importers.sklearn_steps import SCALER_STEPS, Composition, StepOutput, flattened, scaling
 from mcugen.importers.sklearn_trees import trees_of
-from mcugen.importers.source import VALUE, Gap, LibraryAnswers, Source, explained, label_of
+from mcugen.importers.source import FLOAT32, VALUE, Gap, LibraryAnswers, Source, Types, explained, label_of
 from mcugen.model import Body, Trees, formula
 from mcugen.model.formula import Call, Formula
 from mcugen.model.layers import layer
@@ -37,20 +37,32 @@ class _Parts:
     target_steps: tuple[Any, ...] = ()  # what the target passed through before the fit
 
 
-def estimator_source(estimator: Any) -> Source:
-    """Also takes a Booster of XGBoost or LightGBM, and their estimators as a pipeline's last step."""
+def estimator_source(estimator: Any, newer: str = "", types: Types = ()) -> Source:
+    """Also takes a Booster of XGBoost or LightGBM, and their estimators as a pipeline's last step.
+
+    `types` has one for each column of the fit; without them, all are float64.
+    """
     damaged = "The estimator is damaged, or comes from another release of its library"
-    with explained(damaged), np.errstate(all="ignore"), warnings.catch_warnings():
+    with explained(newer or damaged), np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
-        return _source(estimator)
+        if library_of(estimator) in _BOOSTERS and not hasattr(estimator, "fit"):
+            return _BOOSTERS[library_of(estimator)](estimator)
+        source = _source(estimator, types)
+
+    def retyped(given: Types) -> Source:
+        """A column that is no input takes the type that the inputs have in common."""
+        held, common = dict(zip(source.used or (), given, strict=True)), np.result_type(*set(given))
+        return estimator_source(estimator, newer, tuple(held.get(j, common) for j in range(source.columns)))
+
+    return replace(source, newer=newer, retyped=retyped)
 
 
-def _source(estimator: Any) -> Source:
-    if library_of(estimator) in _BOOSTERS and not hasattr(estimator, "fit"):
-        return _BOOSTERS[library_of(estimator)](estimator)
+def _source(estimator: Any, types: Types) -> Source:
     parts = _taken_apart(estimator)
     steps = (*parts.transformers, parts.predictor)
-    composition = Composition(_width(steps))
+    limits.check(width := _width(steps), limits.COLUMNS, "inputs")
+    types = types or (np.dtype(np.float64),) * width
+    composition = Composition(types)
     columns = composition.through(parts.transformers, composition.inputs)
     used = used_inputs(composition, columns)
     source = _predictor_source(parts.predictor, composition, columns)
@@ -59,7 +71,7 @@ def _source(estimator: Any) -> Source:
         source,
         library=source.library if steps == (estimator,) else "scikit-learn",
         steps=tuple(type(step).__name__ for step in steps),
-        answers=_answers(estimator, parts, source, _widened(steps, names, len(composition.inputs), used)),
+        answers=_answers(estimator, parts, source, _widened(steps, names, types, used)),
         columns=len(composition.inputs),
         names=names,
         used=used,
@@ -69,6 +81,11 @@ def _source(estimator: Any) -> Source:
             if gap.input in used
         ),
     )
+    # Trees compare and add nothing in the inputs' type. Any other model may do all its sums in it.
+    if not isinstance(source.body, Trees) and any(
+        np.result_type(each, np.float32) == np.float32 for each in types
+    ):
+        source = replace(source, agreement=FLOAT32)
     return _with_target_steps(source, parts.target_steps)
 
 
@@ -135,15 +152,14 @@ def _predictor_source(predictor: Any, composition: Composition, columns: list[St
         assert isinstance(source.body, Trees)
         if bool(source.labels) != hasattr(predictor, "classes_"):
             raise McugenError(f"Cannot import {name} with the objective {predictor.objective}.")
-        marker = float(getattr(predictor, "missing", math.nan))
-        gaps = [Gap(each.rising.input, marker) for each in columns if each.rising and not math.isnan(marker)]
-        source = replace(source, body=fold_trees(source.body, composition, columns), gaps=tuple(gaps))
+        body = fold_trees(source.body, composition, columns)
+        source = replace(source, body=body, gaps=_raw_gaps(source.gaps, composition, columns))
     else:
-        body, recentred = _body(predictor, composition, columns)
+        own, recentred = _body(predictor, composition, columns)
         source = Source(
             library="scikit-learn",
             steps=(name,),
-            body=body,
+            body=own,
             answers=None,
             columns=len(columns),
             link=_link(predictor),
@@ -156,6 +172,19 @@ def _predictor_source(predictor: Any, composition: Composition, columns: list[St
     if len(predictor.classes_) < 2:
         raise McugenError(f"This {name} was fitted on one class, so it has nothing to decide.")
     return replace(source, labels=tuple(map(label_of, predictor.classes_)))
+
+
+def _raw_gaps(gaps: Sequence[Gap], composition: Composition, columns: list[StepOutput]) -> tuple[Gap, ...]:
+    """A booster's markers of missing readings, on the inputs that reach it unchanged."""
+    if not gaps:
+        return ()
+    raw = {k: composition.inputs.index(each) for k, each in enumerate(columns) if each in composition.inputs}
+    if any(gap.marker == 0 and gap.input not in raw for gap in gaps):
+        raise McugenError(
+            "Cannot import a booster with missing=0 after steps that change its columns: any reading that "
+            "they turn into 0 counts as missing. Fit it with missing=nan."
+        )
+    return tuple(gap._replace(input=raw[gap.input]) for gap in gaps if gap.input in raw)
 
 
 def _body(
@@ -235,17 +264,19 @@ def _unscaled(source: Source, offsets: Floats, divisors: Floats) -> Source:
 
 
 def _widened(
-    steps: Sequence[Any], names: Sequence[str], width: int, used: Sequence[int]
+    steps: Sequence[Any], names: Sequence[str], types: Types, used: Sequence[int]
 ) -> Callable[[Floats], Any]:
-    """From rows of the inputs in use to what the estimator takes. The other columns hold ones."""
+    """From rows of the inputs in use to what the user gives the estimator. The other columns hold ones."""
     by_name = names and any(is_a(step, "ColumnTransformer", "FeatureUnion") for step in steps)
 
     def widen(x: Floats) -> Any:
-        rows = np.ones((len(x), width))
+        rows = np.ones((len(x), len(types)))
         rows[:, used] = x
-        if not by_name:
-            return rows
-        return optional("pandas", "sklearn", "Checking a ColumnTransformer").DataFrame(rows, columns=names)
+        if not by_name and len(set(types)) == 1:
+            return rows.astype(types[0])
+        pandas = optional("pandas", "sklearn", "Checking a model of a data frame")
+        frame = pandas.DataFrame(rows, columns=names or None)
+        return frame.astype(dict(zip(frame.columns, types, strict=True)))
 
     return widen
 
@@ -261,6 +292,8 @@ def _answers(
         predictions = np.asarray(estimator.predict(widen(x)))
         if not source.labels:
             return LibraryAnswers(values=predictions)
+        if predictions.size > len(x):  # XGBoost's multi:softprob of two classes marks the class in a row
+            predictions = predictor.classes_[predictions.argmax(axis=1)]
         return LibraryAnswers(
             values=gain * np.asarray(estimator.decision_function(widen(x))) if scored else None,
             classes=(predictions.reshape(-1, 1) == predictor.classes_).argmax(axis=1),

@@ -5,11 +5,12 @@ formulas over the inputs. Scalers and PCA add such polynomials, PolynomialFeatur
 function makes a new feature of one, so steps may come in any order.
 """
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from mcugen import limits
 from mcugen.errors import McugenError
 from mcugen.importers import functions
 from mcugen.importers.estimators import is_a, unsupported
-from mcugen.importers.source import VALUE, Gap, placeholder
+from mcugen.importers.source import VALUE, Gap, Types, placeholder
 from mcugen.model import formula
 from mcugen.model.formula import Binary, Formula, Number
 from mcugen.model.polynomial import Monomial, Polynomial, combine, multiply
@@ -43,9 +44,13 @@ class Rising(NamedTuple):
 
     input: int
     value: Elementwise  # of the input, rounded just as scikit-learn rounds it
+    type: np.dtype[Any]  # in which the pipeline holds the column
 
-    def then(self, function: Elementwise) -> "Rising":
-        return Rising(self.input, lambda x: function(self.value(x)))
+    def then(self, function: Elementwise, held: np.dtype[Any] | None = None) -> "Rising":
+        """A function that works in the type `held`. Integers go as float64, so that all between them do."""
+        held = self.type if held is None else held
+        working = held if held.kind == "f" else np.dtype(np.float64)
+        return Rising(self.input, lambda x: function(self.value(x).astype(working)), held)
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,12 @@ def flattened(step: Any) -> list[Any]:
 class Composition:
     """Follows columns through transformers, and gathers the features that they are made of."""
 
-    def __init__(self, inputs: int) -> None:
-        limits.check(inputs, limits.COLUMNS, "inputs")
-        self.features = [Feature(placeholder(j)) for j in range(inputs)]
-        self.inputs = [StepOutput(_variable(j), Rising(j, lambda x: x)) for j in range(inputs)]
+    def __init__(self, types: Types) -> None:
+        self.features = [Feature(placeholder(j)) for j in range(len(types))]
+        self.inputs = [
+            StepOutput(_variable(j), Rising(j, np.asarray, held).then(np.asarray))
+            for j, held in enumerate(types)
+        ]
         self.scalers: list[str] = []  # those that became a feature's mean and std
         self.gaps: list[Gap] = []
         self.projected: list[StepOutput] = []  # what PCA and its like read: inputs still, even with no weight
@@ -120,8 +127,9 @@ class Composition:
             polynomials = [self._add(Feature(self.features[j].formula, *how)) for j, *how in scaled]
         else:
             polynomials = _divided([each.polynomial for each in columns], offsets, divisors)
+        held = _matrix_type(columns)
         return [
-            StepOutput(polynomial, column.rising and column.rising.then(_rounded_scaling(step, k)))
+            StepOutput(polynomial, column.rising and column.rising.then(_own_scaling(step, k), held))
             for k, (polynomial, column) in enumerate(zip(polynomials, columns, strict=True))
         ]
 
@@ -133,7 +141,9 @@ class Composition:
         results = []
         for column in columns:
             feature = formula.substitute(tree, {VALUE.name: self.formula_of(column)})
-            rising = column.rising.then(function) if column.rising and functions.rises(tree) else None
+            rising = column.rising if functions.rises(tree) else None
+            if rising:  # NumPy's logarithm of an int16 is a float32
+                rising = rising.then(function, np.asarray(function(np.ones(1, rising.type))).dtype)
             if formula.columns(feature):
                 results.append(StepOutput(self._add(Feature(feature)), rising))
             else:
@@ -238,14 +248,29 @@ def scaling(step: Any) -> tuple[list[float], list[float]]:
     return (zeros + offsets).tolist(), (zeros + divisors).tolist()
 
 
-def _rounded_scaling(step: Any, k: int) -> Elementwise:
-    """A scaler's own two operations on column k. On a tree's threshold, their last bit picks the leaf."""
+def _matrix_type(columns: list[StepOutput]) -> np.dtype[Any]:
+    """The type in which a step works on all these columns at once."""
+    common = np.result_type(*{each.rising.type if each.rising else np.dtype(np.float64) for each in columns})
+    return common if common.kind == "f" else np.dtype(np.float64)
+
+
+def _own_scaling(step: Any, k: int) -> Elementwise:
+    """The scaler itself, on column k. Its last bit picks a tree's leaf, and differs between its releases."""
+    import sklearn
+
+    @cache
+    def for_one_column() -> Any:
+        scaler = copy.copy(step)
+        vars(scaler).pop("feature_names_in_", None)
+        for name, value in vars(scaler).items():
+            if isinstance(value, np.ndarray) and value.shape == (step.n_features_in_,):
+                setattr(scaler, name, value[k : k + 1])
+        scaler.n_features_in_ = 1
+        return scaler
 
     def scaled(x: Floats) -> Floats:
-        if is_a(step, "MinMaxScaler"):
-            return x * float(step.scale_[k]) + float(step.min_[k])
-        offsets, divisors = scaling(step)
-        return (x - offsets[k]) / divisors[k]
+        with sklearn.config_context(assume_finite=True):
+            return np.asarray(for_one_column().transform(x[:, None]))[:, 0]
 
     return scaled
 

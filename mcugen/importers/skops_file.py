@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,9 @@ import numpy as np
 
 from mcugen import limits
 from mcugen.errors import McugenError, optional
-from mcugen.importers.source import explained
+from mcugen.importers import versions
+from mcugen.importers.sklearn_pipeline import estimator_source
+from mcugen.importers.source import Source, explained
 from mcugen.model.records import require
 from mcugen.support.terminal import listing
 
@@ -42,7 +46,7 @@ _TRUSTED = (
 )
 
 
-def read_estimator(content: bytes, path: Path) -> Any:
+def read_skops(content: bytes, path: Path) -> Source:
     """Load a skops file that holds only scikit-learn's estimators and plain data."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         unpacked = sum(each.file_size for each in archive.infolist())
@@ -51,16 +55,26 @@ def read_estimator(content: bytes, path: Path) -> Any:
     schema = json.loads(members[_SCHEMA], object_hook=_without_training_state)
     content = _zipped({**members, _SCHEMA: json.dumps(schema).encode()})
     skops = optional("skops.io", "sklearn", "Reading a skops file")
-    with explained(f"Cannot load {path}"):
+    newer = _newer(schema, members[_SCHEMA])
+    with explained(newer or f"Cannot load {path}"):
         if untrusted := sorted(set(skops.get_untrusted_types(data=content)) - set(_TRUSTED)):
             raise McugenError(
                 f"Cannot import the {listing(dict.fromkeys(_step_names(schema))) or 'object'} in {path}: "
                 f"it holds {listing(untrusted)}, which mcugen does not load from a file. If that is a "
                 "function of your own, XGBoost or LightGBM, convert in Python with mcugen.from_sklearn."
+                + (f" {newer}." if newer else "")
             )
         estimator = skops.loads(content, trusted=list(_TRUSTED))
         _check_indices(estimator, 0, set())
-    return estimator
+    return estimator_source(estimator, newer)
+
+
+def _newer(schema: dict[str, Any], text: bytes) -> str:
+    fitted = re.search(rb'"_sklearn_version":\s*\{[^{}]*?"content":\s*"\\"([\w.]+)', text)
+    saved = {"scikit-learn": fitted[1].decode() if fitted else "", "skops": str(schema.get("_skops_version"))}
+    return next(
+        filter(None, (versions.than_installed(name, each, version(name)) for name, each in saved.items())), ""
+    )
 
 
 def _without_training_state(node: dict[str, Any]) -> dict[str, Any]:

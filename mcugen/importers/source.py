@@ -1,9 +1,9 @@
 """What each library's module hands to the conversion."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from mcugen.model.records import Probability
 from mcugen.support.arrays import Floats, Integers
 
 VALUE = Column("value")  # in a link, the body's value
+
+Types = tuple[np.dtype[Any], ...]
+"""How the user holds each input. A library may compute in that type, and so give other answers."""
 
 
 class LibraryAnswers(NamedTuple):
@@ -32,6 +35,7 @@ class Agreement(NamedTuple):
 
 
 FLOAT64 = Agreement(span=1e-6, size=1e-12)
+FLOAT32 = Agreement(span=1e-3, size=1e-5)
 
 
 class Gap(NamedTuple):
@@ -56,9 +60,13 @@ class Source:
     labels: tuple[str, ...] = ()  # a classifier's
     probability: Probability = None
     link: Formula | None = None  # each output as a formula over VALUE
-    agreement: Agreement = FLOAT64
+    agreement: Agreement | None = FLOAT64  # None for a quantised network, whose difference is only reported
+    unchecked: str = "it is not installed"  # why there are no `answers`
+    newer: str = ""  # what to say of a failure, where the file is from a newer release of the library
+    retyped: "Callable[[Types], Source] | None" = None  # the same model, for inputs that are not float64
     recentred: Callable[[Floats], Body] | None = None  # the same body, about the middle of these rows
     gaps: tuple[Gap, ...] = ()
+    hides_missing: bool = False  # it may have taken zeros for missing readings, and does not record that
     findings: tuple[str, ...] = ()  # what its user should be warned of
 
 
@@ -92,3 +100,8 @@ def explained(what: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:300].removesuffix(".")
         raise McugenError(f"{what} ({type(error).__name__}: {cause}).") from error
+
+
+def blamed_on(newer: str) -> AbstractContextManager[None]:
+    """Explain any failure by a file's version, if it is a newer one."""
+    return explained(newer) if newer else nullcontext()

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,8 +13,8 @@ import numpy as np
 
 from mcugen import limits
 from mcugen.errors import McugenError, optional
-from mcugen.importers import bodies
-from mcugen.importers.source import Agreement, LibraryAnswers, Source, both_classes, numbered
+from mcugen.importers import bodies, versions
+from mcugen.importers.source import Agreement, Gap, LibraryAnswers, Source, blamed_on, both_classes, numbered
 from mcugen.model import Tree, Trees
 from mcugen.model.records import require
 from mcugen.model.trees import check_size, float32_threshold
@@ -24,35 +25,59 @@ _PLAIN = (
     *("reg:absoluteerror", "reg:quantileerror"),
 )
 _CLASSIFIERS = ("binary:logistic", "multi:softprob", "multi:softmax")
+_NEWEST = "3.2"
 
 
 def booster_source(model: Any) -> Source:
     """From a Booster in memory, or from one of XGBoost's scikit-learn estimators."""
     wrapped = hasattr(model, "get_booster")
     booster = model.get_booster() if wrapped else model
-    return read_xgboost(bytes(booster.save_raw("json")), wrapped)
+    return read_xgboost(bytes(booster.save_raw("json")), model.get_params() if wrapped else None)
 
 
-def read_xgboost(content: bytes, wrapped: bool = False) -> Source:
+def read_xgboost(content: bytes, settings: dict[str, Any] | None = None) -> Source:
+    """`settings` are the estimator's. A file has them only if an estimator wrote it before XGBoost 2.0."""
     nodes = re.findall(rb'"num_nodes":\s*"(\d+)"', content)  # much quicker than parsing a huge file
     check_size(len(nodes), sum(int(count) // 2 + 1 for count in nodes))
-    learner = json.loads(content)["learner"]  # XGBoost writes NaN, which msgspec would refuse
+    document = json.loads(content)  # XGBoost writes NaN, which msgspec would refuse
+    saved = ".".join(map(str, document.get("version", ())))
+    with blamed_on(versions.than_known("XGBoost", saved, _NEWEST)):
+        source = _source(document["learner"], content, settings)
+    if not importlib.util.find_spec("xgboost"):
+        return replace(source, answers=None)
+    installed = optional("xgboost", "xgboost", "Checking XGBoost's answers").__version__
+    if newer := versions.than_installed("XGBoost", saved, installed):
+        # An older XGBoost can misread such a file without a word, so it is no judge.
+        findings = (*source.findings, f"{newer} to have the conversion checked.")
+        return replace(source, answers=None, unchecked="the installed one is older", findings=findings)
+    return source
+
+
+def _source(learner: dict[str, Any], content: bytes, settings: dict[str, Any] | None) -> Source:
     objective = learner["objective"]["name"]
     if objective not in (*_PLAIN, *_CLASSIFIERS):
         raise McugenError(
             f"Cannot import XGBoost's objective {objective}. "
             f"mcugen takes {', '.join([*_PLAIN, *_CLASSIFIERS])}."
         )
-    rounds, findings = _rounds(learner.get("attributes", {}), wrapped)
+    attributes = learner.get("attributes", {})
+    from_estimator = settings is not None  # whose own predict is then the judge
+    rounds, findings = _rounds(attributes, from_estimator)
+    settings = settings or json.loads(attributes.get("scikit_learn", "{}"))
+    marker = math.nan if settings.get("missing") is None else float(settings["missing"])
+    columns = int(learner["learner_model_param"]["num_feature"])
+    limits.check(columns, limits.COLUMNS, "inputs")
     body = _trees(learner, _base(learner["learner_model_param"], objective), rounds)
     source = Source(
         library="XGBoost",
         steps=("XGBoost",),
         body=body,
-        answers=_answers(content, rounds, objective) if importlib.util.find_spec("xgboost") else None,
-        columns=int(learner["learner_model_param"]["num_feature"]),
+        answers=_answers(content, rounds, objective),
+        columns=columns,
         names=tuple(map(str, learner.get("feature_names", ()))),
         agreement=Agreement(span=1e-5, size=1e-5),  # it adds the leaves in float32
+        gaps=() if math.isnan(marker) else tuple(Gap(j, marker) for j in range(columns)),
+        hides_missing=not from_estimator,
         findings=findings,
     )
     if objective not in _CLASSIFIERS:

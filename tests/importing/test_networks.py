@@ -111,7 +111,6 @@ def test_what_is_unsupported_is_refused_by_name(tmp_path):
     forest = RandomForestRegressor(1, max_depth=1).fit(X, Y["line"])
     for path, message in [
         (through_onnx(forest, X.to_numpy(np.float32)[:1], tmp_path), "ONNX's TreeEnsembleRegressor"),
-        (FOLDER / "keras_int8.tflite", "quantised network: it holds INT8"),
         (FOLDER / "keras_sigmoid.onnx", "Keras left the numbers of its Normalization layer out"),
     ]:
         with pytest.raises(McugenError, match=message):

@@ -91,11 +91,10 @@ def test_readings_at_a_threshold_reach_the_librarys_leaves(name, on_c):
     assert model.input_names == list(X)
     assert_same_leaves(model, estimator)
     readings = around_thresholds(model, steps)
+    expected = estimator.predict(readings)
+    expected = np.searchsorted(estimator.classes_, expected) if model.classes else expected
     for fixed in (True, False) if name.startswith("scaled") else (True,):
-        rows = readings if fixed else readings.astype(np.float32).astype(float)  # as the firmware holds them
-        expected = estimator.predict(rows)
-        expected = np.searchsorted(estimator.classes_, expected) if model.classes else expected
-        on_c(model, rows, expected, fixed=fixed)
+        on_c(model, readings, expected, fixed=fixed)
 
 
 def save(estimator, path):
