@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from mcugen.api import notebook, train
+from mcugen.api.checking import CheckOptions, up_to_date
 from mcugen.api.export import files_of
 from mcugen.api.fitting import Budget, require_within
 from mcugen.api.notebook import warn
 from mcugen.data import Data, Table
+from mcugen.emit import packages
 from mcugen.emit.header import Header
 from mcugen.errors import McugenError, MissingToolError
 from mcugen.ir.program import FixedProgram
@@ -25,7 +27,7 @@ from mcugen.verification.examine import examine
 from mcugen.verification.options import VerifyOptions
 from mcugen.verification.result import Verification
 
-OPTIONS = (*train.OPTIONS, ExportOptions, PlacementOptions, VerifyOptions)
+OPTIONS = (*train.OPTIONS, ExportOptions, PlacementOptions, VerifyOptions, CheckOptions)
 
 
 @dataclass
@@ -84,6 +86,7 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
         )
     job, checking = train.TrainingJob.read(data, target, options), VerifyOptions.read(options)
     exporting, placement = ExportOptions.read(options), PlacementOptions.read(options)
+    check = CheckOptions.read(options).check
     table, test = job.tables()
     tables = [each for each in (table, test) if each is not None]
     # Where both kinds are made, --model auto chooses for the fixed one, which is what suits a small chip.
@@ -94,7 +97,7 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
     name = exporting.name or ctext.identifier(subject, "model")
     model_file = folder / f"{name}.json"
     files.keep_apart(job.sources, [model_file])
-    result = Build(job.succeeding(model_file, training, table, test, placement.new_interface))
+    result = Build(job.succeeding(model_file, training, table, test, placement.new_interface or check))
     model = result.training.model
     if table is not None and (bad := result.training.bad_rows):
         table = table.without(bad.index.tolist())  # no error or budget counts them
@@ -103,13 +106,17 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
 
     kinds = _kinds(exporting, name, options)
     _make_headers(result, folder, budget, kinds, auto=job.options.model == "auto")
+    if placement.package:
+        result.headers = _in_packages(result.headers, several=len(kinds) > 1)
 
     pictures = [job.pictures.plot, job.pictures.report]
     files.keep_apart(job.sources, [model_file, *result.headers, *pictures, checking.junit])
-    contents = {model_file: model.to_json(), **_header_files(result, placement)}
+    contents = {model_file: model.to_json(), **_header_files(result, placement, check)}
 
     _verify(result, table, test, checking)
-    if result.failed:
+    if check:
+        _compare(result, contents)
+    if result.failed or check:
         contents = {}  # the last good model and headers stay; the reports say what is wrong with these
     one_float_header = ("--float",) if len(kinds) == 1 and not exporting.fixed else ()
     command = job.command(
@@ -155,13 +162,27 @@ def _make_headers(
         raise McugenError("\n".join(dict.fromkeys(result.refusals)))
 
 
-def _header_files(result: Build, placement: PlacementOptions) -> dict[Path, str | bytes]:
+def _header_files(result: Build, placement: PlacementOptions, check: bool) -> dict[Path, str | bytes]:
+    """A check replaces nothing, so it refuses nothing that is in the way."""
     contents: dict[Path, str | bytes] = {}
     for path, header in result.headers.items():
-        contents |= files_of(header, path, replace(placement, package=None))
-        if placement.package:
-            contents |= files_of(header, path.with_suffix(""), placement)
+        destination = path.parents[1] if placement.package else path
+        if not check:
+            contents |= files_of(header, destination, placement)
+        elif placement.package:
+            members = packages.members_of(header, placement.package)
+            contents |= {destination / member: content for member, content in members.items()}
+        else:
+            contents[path] = header.text
     return contents
+
+
+def _in_packages(headers: Mapping[Path, Header], several: bool) -> dict[Path, Header]:
+    """As `export --as` lays one out. Of several kinds, each has a folder of its own."""
+    return {
+        (path.with_suffix("") if several else path.parent) / "src" / path.name: header
+        for path, header in headers.items()
+    }
 
 
 def _make_header(result: Build, folder: Path, budget: Budget, measured: bool, optional: bool) -> None:
@@ -189,6 +210,15 @@ def _verify(result: Build, table: Table | None, test: Table | None, options: Ver
         except MissingToolError as error:
             result.unverified = str(error)
             result.results.append(Verification(str(path), header.contract, header.design.model))
+
+
+def _compare(result: Build, contents: Mapping[Path, str | bytes]) -> None:
+    """Files that are up to date do not make a header pass which could not be verified."""
+    found = up_to_date(contents)
+    if found.failure or not result.unverified:
+        result.results[0].checks.append(found)
+    if not found.failure:
+        result.notes.append(f"Up to date: {', '.join(map(str, contents))}.")
 
 
 def examine_header(

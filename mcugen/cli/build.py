@@ -74,4 +74,5 @@ def command(data: tuple[str, ...], config: Path | None, as_json: bool, **options
     if result.failed:
         raise click.exceptions.Exit(1)
     if result.unverified:
-        raise MissingToolError(f"The headers are written but NOT VERIFIED. {result.unverified}")
+        state = "up to date" if options["check"] else "written"
+        raise MissingToolError(f"The headers are {state} but NOT VERIFIED. {result.unverified}")

@@ -4,15 +4,15 @@ import click
 
 from mcugen.support.templating import FOLDER
 
-_FILES = {"cmake": "mcugen.cmake", "make": "mcugen.mk"}
+_FILES = {"cmake": "mcugen.cmake", "make": "mcugen.mk", "platformio": "mcugen_platformio.py"}
 
 
 @click.command("path")
 @click.argument("system", type=click.Choice(list(_FILES)))
 def command(system: str) -> None:
-    """Print where the CMake function or the Make fragment is.
+    """Print where the CMake function, the Make fragment or the PlatformIO script is.
 
-    Both make a header again when its data, model or options change. For Make, a space in the path is
+    Each makes a header again when its data, model or options change. For Make, a space in the path is
     escaped, as its `include` needs.
 
     \b

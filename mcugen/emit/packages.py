@@ -3,6 +3,7 @@
 import hashlib
 import io
 import math
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,8 @@ from mcugen.errors import McugenError
 from mcugen.spec import contract as contracts
 from mcugen.spec.design import FixedDesign
 from mcugen.support.templating import render
+from mcugen.verification import testbench
+from mcugen.verification.examine import open_bench
 
 # Each kind's files beside the header, and their templates.
 _LAYOUTS = {
@@ -20,6 +23,8 @@ _LAYOUTS = {
         "library.properties": "library.properties.j2",
         "library.json": "library.json.j2",
         "examples/Predict/Predict.ino": "sketch.ino.j2",
+        "examples/Capture/Capture.ino": "capture.ino.j2",
+        "examples/Testbench/Testbench.ino": "testbench.ino.j2",
     },
     "cmake": {
         "CMakeLists.txt": "CMakeLists.txt.j2",
@@ -28,6 +33,7 @@ _LAYOUTS = {
     },
 }
 
+_LABEL = re.compile(r"[^\W\d][\w ()/%.-]{0,60}")
 _RECORD = "mcugen-files.txt"
 _SEAL = b"mcugen "
 _SEAL_BYTES = len(_SEAL) + 64 + 1
@@ -44,9 +50,7 @@ def contents(header: Header, kind: str, destination: Path) -> dict[Path, str | b
     """The files of the package, for `files.write_all`. Refuses if writing them would lose work."""
     if destination.suffix == ".h":
         raise McugenError(f"With --as, -o names a folder or a .zip, such as {destination.with_suffix('')}.")
-    _require_free_name(header.name, kind)
-    members = {path: content.encode() for path, content in _rendered(header, kind).items()}
-    members[_RECORD] = _record(members)
+    members = members_of(header, kind)
     if destination.suffix.lower() == ".zip":
         if destination.exists() and not (destination.is_file() and _is_sealed(destination.read_bytes())):
             raise _in_the_way([destination])
@@ -55,12 +59,23 @@ def contents(header: Header, kind: str, destination: Path) -> dict[Path, str | b
     return {destination / path: content for path, content in members.items()}
 
 
+def members_of(header: Header, kind: str) -> dict[str, bytes]:
+    """By their paths in the package."""
+    _require_free_name(header.name, kind)
+    members = {path: content.encode() for path, content in _rendered(header, kind).items()}
+    return members | {_RECORD: _record(members)}
+
+
 def header_at(destination: Path, name: str) -> str:
     """The text of the header in an earlier package, which `contents` has found to be mcugen's own."""
     if not destination.is_file():
         return contracts.as_text(_on_disk(destination / "src" / f"{name}.h"))
     with zipfile.ZipFile(destination) as archive:
-        headers = [archive.read(path) for path in archive.namelist() if path.endswith(".h")]
+        headers = [
+            archive.read(path)
+            for path in archive.namelist()
+            if path.split("/")[1] == "src" and path.endswith(".h")
+        ]
     return contracts.as_text(headers[0])
 
 
@@ -87,8 +102,14 @@ def _rendered(header: Header, kind: str) -> dict[str, str]:
         **interface(design),
         "decimals": [max(0, math.ceil(-math.log10(size or 1))) for size in finest],
         "sentence": _sentence(header),
+        # A label that the reader takes back as the column's name.
+        "printed": [each.name if _LABEL.fullmatch(each.name) else each.word for each in design.inputs],
     }
     files = {path: render(f"packages/{template}", **context) for path, template in _LAYOUTS[kind].items()}
+    if kind == "arduino":
+        with open_bench(header.contract, design.model, header.text.encode(), None) as bench:
+            test = testbench.plan(bench, header.text, f"{header.name}.h")
+        files[f"examples/Testbench/{header.name}_test.h"] = test.text
     return {f"src/{header.name}.h": header.text, **files}
 
 

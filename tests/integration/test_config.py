@@ -27,7 +27,7 @@ def test_a_bare_build_repeats_the_command_line(project, run):
     options = "--features adc,log(t) --l2 0.5 --fixed --self-test --input adc=0:1023 --input t=1:50:0.1"
     options += " --tolerance 0.05 --name tank -o typed --as cmake"
     run("build", "readings.csv", "--target", "level", *options.split())
-    for name in ("tank.json", "tank.h", "tank/CMakeLists.txt"):
+    for name in ("tank.json", "src/tank.h", "CMakeLists.txt"):
         assert Path("bare", name).read_bytes() == Path("typed", name).read_bytes()
 
 

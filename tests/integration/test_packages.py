@@ -138,8 +138,16 @@ def test_a_cmake_package_gives_its_folder_to_a_stand_in_sdk(stand_in, script, pr
 
 def test_build_writes_a_package_for_each_header(project, run):
     run("build", "readings.csv", "--target", "level", "--as", "cmake")
-    for name in ("level_float", "level_fixed"):
-        assert Path(f"out/{name}/src/{name}.h").read_bytes() == Path(f"out/{name}.h").read_bytes()
+    assert sorted(path.name for path in Path("out").iterdir()) == ["level.json", "level_fixed", "level_float"]
+    assert Path("out/level_fixed/src/level_fixed.h").is_file()
+
+
+def test_build_writes_the_library_that_export_does(project, run):
+    options = "--as", "arduino", "--fixed", "--name", "Probe", "-o"
+    run("build", "readings.csv", "--target", "level", *options, "built")
+    run("export", "built/Probe.json", *options, "exported")
+    built = snapshot(Path("built"))
+    assert built.pop("Probe.json") and built == snapshot(Path("exported"))
 
 
 def test_exporting_again_replaces_its_own_files_and_keeps_the_users(project, run):
