@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FIXED_CHECKSUM 0x4A71973CUL /* this header's own, which a testbench prints */
+#define CO_FIXED_CHECKSUM 0xDD679B0CUL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -235,11 +235,11 @@ CO_FIXED_FUNCTION bool co_fixed_within(const float *x, float low, float high)
     return (rank >= least) && (rank <= most);
 }
 
-CO_FIXED_FUNCTION bool co_fixed_finite(const float *x)
+CO_FIXED_INLINE bool co_fixed_finite(const float *x)
 {
     uint32_t bits;
     (void)memcpy(&bits, x, sizeof(bits));
-    return ((bits >> 23) & 0xFFu) != 0xFFu;
+    return (~bits & 0x7F800000u) != 0u; /* the exponent is not all ones */
 }
 
 /* A reading, held within its range. Clears *ok if it was outside, and *all_finite if it is NaN or infinite. */
@@ -534,4 +534,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 6c3c87af244f4e066b45b90bfc89f1c0819b2612eabd9b5dfb4b5f657f832213 */
+ * 0c8de298f48be22317c4cb5bf11a907b950b9fcca4eaa45da0cada77895c3318 */

@@ -47,7 +47,7 @@
 /* ======== The interface ======== */
 
 #define CO_FLOAT_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FLOAT_CHECKSUM 0xD411F68DUL /* this header's own, which a testbench prints */
+#define CO_FLOAT_CHECKSUM 0xDF5134F1UL /* this header's own, which a testbench prints */
 #define CO_FLOAT_N_INPUTS 3
 #define CO_FLOAT_N_OUTPUTS 1
 
@@ -76,6 +76,13 @@ CO_FLOAT_FUNCTION bool co_float_in_range(const float x[CO_FLOAT_N_INPUTS]);
 CO_FLOAT_FUNCTION int co_float_first_out_of_range(const float x[CO_FLOAT_N_INPUTS]);
 
 /* ======== What predict is made of. The helpers are defined further down. ======== */
+
+#ifdef __GNUC__
+#define CO_FLOAT_INLINE static inline __attribute__((__always_inline__))
+#else
+#define CO_FLOAT_INLINE CO_FLOAT_FUNCTION
+#endif
+
 
 #ifdef __GNUC__
 #define CO_FLOAT_NO_NUMBER __builtin_nanf("")
@@ -108,11 +115,11 @@ CO_FLOAT_FUNCTION bool co_float_within(const float *x, float low, float high)
     return (rank >= least) && (rank <= most);
 }
 
-CO_FLOAT_FUNCTION bool co_float_finite(const float *x)
+CO_FLOAT_INLINE bool co_float_finite(const float *x)
 {
     uint32_t bits;
     (void)memcpy(&bits, x, sizeof(bits));
-    return ((bits >> 23) & 0xFFu) != 0xFFu;
+    return (~bits & 0x7F800000u) != 0u; /* the exponent is not all ones */
 }
 
 /* ======== predict ======== */
@@ -185,4 +192,4 @@ CO_FLOAT_OPTIONAL const float co_float_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FLOAT_INPUT_RH", "low": "-23/5", "high": "567/5"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FLOAT_OUTPUT_CO_PPM", "low": "-13265019558211987/1000000000000000", "high": "4423449688711709/100000000000000"}]}
- * 24ec982090b290d38fe07408a32685ec6e1cc7c462cadc1ea96b85680ffe16d7 */
+ * 96e346a0a26e3ddd9a0834efc3e5723a5265652767435efba6c73ab8502c5c47 */

@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
-#define FAN_CHECKSUM 0x63F0662CUL /* this header's own, which a testbench prints */
+#define FAN_CHECKSUM 0x74A0A06DUL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -249,11 +249,11 @@ FAN_FUNCTION bool fan_within(const float *x, float low, float high)
     return (rank >= least) && (rank <= most);
 }
 
-FAN_FUNCTION bool fan_finite(const float *x)
+FAN_INLINE bool fan_finite(const float *x)
 {
     uint32_t bits;
     (void)memcpy(&bits, x, sizeof(bits));
-    return ((bits >> 23) & 0xFFu) != 0xFFu;
+    return (~bits & 0x7F800000u) != 0u; /* the exponent is not all ones */
 }
 
 /* A reading, held within its range. Clears *ok if it was outside, and *all_finite if it is NaN or infinite. */
@@ -554,4 +554,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 3d7bd7fdc26c90d5f05b1a1e02224f35dc17d20441e585936cc1ed3e5cd83d5e */
+ * 66b793b0beda09a038d4a0c50e5fa024aa4e23df2add6fb571821a4fe52e03d0 */

@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0x2E4CA8A5UL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x5A140C63UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -144,6 +144,8 @@ NTC_INLINE int32_t ntc_floor_int32(int32_t v, unsigned bits);
 NTC_INLINE unsigned ntc_add16_s16_u8_shr8(unsigned sum, int_fast16_t a, uint_fast8_t b);
 /* Two's complement, without an implementation-defined conversion. It compiles to nothing. */
 NTC_INLINE int ntc_to_int(unsigned v);
+/* The natural logarithm. The C library's is slower, and takes RAM for errno. */
+NTC_FUNCTION float ntc_log(float x);
 
 /* The first segment of each zone of 32 readings. */
 static const uint8_t ntc_curve1_zones[28] NTC_FLASH(ntc_curve1_zones) = {
@@ -284,11 +286,11 @@ NTC_FUNCTION bool ntc_within(const float *x, float low, float high)
     return (rank >= least) && (rank <= most);
 }
 
-NTC_FUNCTION bool ntc_finite(const float *x)
+NTC_INLINE bool ntc_finite(const float *x)
 {
     uint32_t bits;
     (void)memcpy(&bits, x, sizeof(bits));
-    return ((bits >> 23) & 0xFFu) != 0xFFu;
+    return (~bits & 0x7F800000u) != 0u; /* the exponent is not all ones */
 }
 
 /* A reading, held within its range. Clears *ok if it was outside, and *all_finite if it is NaN or infinite. */
@@ -309,7 +311,7 @@ NTC_FUNCTION void ntc_in_float(const float x[NTC_N_INPUTS], float y[NTC_N_OUTPUT
     const float h1 = 1023.0f - x[NTC_INPUT_ADC];
     const float h2 = 1.0f / h1;
     const float h3 = x[NTC_INPUT_ADC] * h2;
-    const float h4 = (float)logf(h3);
+    const float h4 = ntc_log(h3);
     const float h5 = 1.7282612f - 0.13461262f * h4;
     const float h6 = -22.491484f + h4 * h5;
     const float y1 = 24.981127f + h4 * h6;
@@ -555,6 +557,36 @@ NTC_INLINE int ntc_to_int(unsigned v)
     return v > (unsigned)-1 / 2u ? -(int)~v - 1 : (int)v;
 }
 
+NTC_FUNCTION float ntc_log(float x)
+{
+    uint32_t bits;
+    int32_t exponent = -127;
+    float m;
+    (void)memcpy(&bits, &x, sizeof(bits));
+    if ((bits - 0x00800000u) >= 0x7F000000u) { /* x is not a positive, normal number */
+        if ((bits == 0u) || (bits >= 0x00800000u)) {
+            /* Zero gives minus infinity, infinity gives itself, and the rest give NaN. */
+            bits = ((bits << 1) == 0u) ? 0xFF800000u : (bits == 0x7F800000u) ? bits : 0x7FC00000u;
+            (void)memcpy(&m, &bits, sizeof(m));
+            return m;
+        }
+        m = (float)bits; /* a subnormal x, times 2^149 */
+        (void)memcpy(&bits, &m, sizeof(bits));
+        exponent -= 149;
+    }
+    /* x = m * 2^exponent, with m from sqrt(1/2), whose bits are 0x3F3504F3, up to sqrt(2). */
+    bits += 0x3F800000u - 0x3F3504F3u;
+    const uint32_t biased = bits >> 23;
+    exponent += (int32_t)biased;
+    bits = (bits & 0x007FFFFFu) + 0x3F3504F3u;
+    (void)memcpy(&m, &bits, sizeof(m));
+    /* log(m) = 2 * (z + z^3 / 3 + z^5 / 5 + z^7 / 7 + ...) */
+    const float z = (m - 1.0f) / (m + 1.0f);
+    const float zz = z * z;
+    const float series = 2.0f + (zz * (0.6666667f + (zz * (0.4f + (zz * 0.2857143f)))));
+    return ((float)exponent * 0.6931472f) + (z * series);
+}
+
 #ifdef __GNUC__
 #define NTC_OPTIONAL static __attribute__((__unused__))
 #else
@@ -591,4 +623,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * d1263bde47dc82f10c639f86d71f2e630ecf3aa3367d8c209343072e2bad639c */
+ * 7084ca75d2ea750c6a6df4ec9774ef7a9eea75c907fa4041b0bc74d19fb446e6 */

@@ -138,7 +138,8 @@ def _sum_error(node: Sum, factors: Interval) -> tuple[Interval, Interval]:
     growth = 1 + 2 * len(ideal) * HALF_ULP
     adding = np.cumsum(partial.magnitude[1:], axis=0)[-1] * HALF_ULP * growth if node.terms else 0.0
     multiplying = np.cumsum(products.magnitude * roundings, axis=0)[-1] * HALF_ULP
-    underflow = _TINY * len(ideal) * (3 + np.max(factors.magnitude))
+    # Twice over, since the sum of a ReLU may be worked out at half its size.
+    underflow = 2 * _TINY * len(ideal) * (3 + np.max(factors.magnitude))
     value = partial[-1] + around(adding)
     value = between(np.where((products.lo >= 0).all(axis=0), np.maximum(value.lo, 0), value.lo), value.hi)
     if len(node.terms) == 1 and not roundings.any():  # one addition, whose rounding keeps order

@@ -42,7 +42,7 @@ def unrolled(design: FloatDesign, c: Primitives) -> FunctionBody:
             case Stored():
                 name = f"cal->{stored_name(program, node_id)}"
             case Apply():
-                body.statements.append(Let("const float", name, apply(node, names[node.operand])))
+                body.statements.append(Let("const float", name, apply(node, names[node.operand], c)))
             case ScaledLookup():
                 function = lookup(
                     f"curve{len(body.functions) + 1}", node.table, design.proof.totals[node_id], c
@@ -91,7 +91,9 @@ def read(node: Read, inputs: Sequence[Field]) -> str:
     )
 
 
-def apply(node: Apply, operand: str) -> str:
+def apply(node: Apply, operand: str, c: Primitives) -> str:
+    if node.function == "log":
+        return f"{c.helper('logarithm', 'log')}({operand})"
     return FUNCTIONS[node.function].c.format(x=operand, exponent=ctext.single(node.exponent))
 
 

@@ -117,4 +117,17 @@ class Tile:
     weight: CType
 
 
-Primitive = Shift | MultiplyAdd | ClampField | Settle | Next | Interpolate | Dot | Tile
+@dataclass(frozen=True)
+class FloatTile:
+    """So many sums of floats, over one run of values. Its table has biases, then each value's weights.
+
+    If it is `rectified`, the table is halved, and each sum h becomes h + |h|.
+    """
+
+    kind: ClassVar[str] = "float_tile"
+    height: int
+    width: int  # the values that one step takes, which divides their number
+    rectified: bool
+
+
+Primitive = Shift | MultiplyAdd | ClampField | Settle | Next | Interpolate | Dot | Tile | FloatTile
