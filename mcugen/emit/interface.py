@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
+from mcugen.emit import stream
 from mcugen.ir.integers import UINT32
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import IntegerField
@@ -27,6 +28,10 @@ def interface(design: Design) -> dict[str, Any]:
         "own_cal": "&cal, " if contract.calibration else "",
         "inputs": design.inputs,
         "outputs": design.outputs,
+        "input_t": design.input_type,
+        "N_INPUTS": f"{contract.name.upper()}_N_{'FEATURES' if contract.samples else 'INPUTS'}",
+        "s": stream.context(design),
+        "answers": contract.answers,
         "labels": labels,
         "classes": [f"{contract.name}_{word}".upper() for word in words],
         "readings": typical(design),

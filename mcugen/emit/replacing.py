@@ -58,13 +58,13 @@ def _silent_changes(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
 
 def _same_job(old: Contract, new: Contract) -> bool:
     """A header with no column in common is of another model and not a new one."""
-    return bool(_pairs(old.inputs, new.inputs) or _pairs(old.outputs, new.outputs))
+    return bool(_pairs(old.readings, new.readings) or _pairs(old.outputs, new.outputs))
 
 
 def _field_changes(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
     """An added field is left unset by old firmware, and any other change moves the places in its arrays."""
     for side, before, after, option in (
-        ("inputs", _names(old.inputs), _names(new.inputs), "--features"),
+        ("inputs", _names(old.readings), _names(new.readings), "--features"),
         ("outputs", _names(old.outputs), _names(new.outputs), "--target"),
     ):
         pin = f"train with those columns in that order, as in {option} {quoted(','.join(before))}"
@@ -72,16 +72,14 @@ def _field_changes(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
             yield f"The {side} were {listing(before)}, and are now {listing(after)}.", pin
         elif before != after:
             yield f"The order of the {side} was {listing(before)}, and is now {listing(after)}.", pin
-    if not (isinstance(old, FixedContract) and isinstance(new, FixedContract)):
-        return
-    for was, now in _pairs(old.inputs, new.inputs):
+    for was, now in _pairs(_integers(old.readings), _integers(new.readings)):
         ends = f"{_number(was.low)}:{_number(was.high)}" if was.step == now.step else ":"
         pin = "--input " + quoted(f"{was.name}={ends}:{_number(was.step)}")
         if was.step != now.step:  # the array of predict_int32 has no field's name to give it away
             yield f"The step of {was.name} was {_number(was.step)}, and is now {_number(now.step)}.", pin
         elif was.type != now.type:
             yield _retyped(was, now), pin
-    for was, now in _pairs(old.outputs, new.outputs):
+    for was, now in _pairs(_integers(old.outputs), _integers(new.outputs)):
         if was.member == now.member and was.type != now.type:
             yield _retyped(was, now), "--output " + quoted(f"{was.name}={_number(was.step)}:{was.type}")
 
@@ -107,6 +105,8 @@ def _orphaned_records(old: Records | None, new: Records | None) -> Iterator[tupl
 def _other_changes(old: Contract, new: Contract) -> Iterator[str]:
     if old.calibration and new.calibration and old.calibration.trim_layout != new.calibration.trim_layout:
         yield "Stored trims were set on another model. They will not load, and must be set again."
+    if "normal_load" in old.functions and old.fingerprint != new.fingerprint:
+        yield "Stored normals were learnt by another model. They will not load, and must be learnt again."
     if type(old) is not type(new):
         yield f"It was a {contracts.kind_of(old)} header, and is now a {contracts.kind_of(new)} one."
         return
@@ -132,7 +132,7 @@ def _changed_lists(old: Contract, new: Contract) -> Iterator[str]:
 
 
 def _changed_fields(old: Contract, new: Contract) -> Iterator[str]:
-    moved = [(was, now) for was, now in _pairs(old.inputs, new.inputs) if _range(was) != _range(now)]
+    moved = [(was, now) for was, now in _pairs(old.readings, new.readings) if _range(was) != _range(now)]
     if moved:
         ranges = (f"{was.name} was {_range(was)}, and is now {_range(now)}" for was, now in moved)
         yield f"The range of {listing(ranges, 4, '; of ')}."
@@ -148,6 +148,10 @@ F = TypeVar("F", bound=Field)
 def _pairs(old: Sequence[F], new: Sequence[F]) -> list[tuple[F, F]]:
     named = {field.name: field for field in new}
     return [(field, named[field.name]) for field in old if field.name in named]
+
+
+def _integers(fields: Sequence[Field]) -> list[IntegerField]:
+    return [field for field in fields if isinstance(field, IntegerField)]
 
 
 def _names(fields: Sequence[Field]) -> list[str]:

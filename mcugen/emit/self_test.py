@@ -83,7 +83,7 @@ def _inputs(design: Design, domain: Domain) -> tuple[Script, int, Arguments]:
     """The script, where its passes start, and the rows that it makes."""
     side, width, script = entries_of(design.contract, design.model)[0].x, domain.width, Script()
     ranges = stimulus.columns_of(side, domain.low, domain.high)
-    columns = script.describe(side, f"{design.options.name}_input_t", ranges)
+    columns = script.describe(side, design.input_type, ranges)
     start = script.size
     rows = script.generate(Pattern.CORNERS, columns, min(2**width, _CORNERS))
     rows += script.generate(Pattern.BEYOND, columns, 2 * _varied(design))

@@ -20,6 +20,7 @@ from mcugen.ir.integers import FIELD_TYPES
 from mcugen.model import Model
 from mcugen.model.calibration import Calibration, read_trim_limits
 from mcugen.spec.fields import Field, Identifier, IntegerField
+from mcugen.support import ctext
 
 FORMAT = 1
 
@@ -69,6 +70,7 @@ class _Contract(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, t
         str, int
     ] = {}  # by output: 1 if it never falls as the one input rises, -1 if it never rises
     calibration: Records | None = None
+    samples: tuple[IntegerField, ...] = ()  # what a stream's push takes. `inputs` are then its features
     decimal_readings: bool = False  # whether trees take a float32 for its shortest decimal, or for itself
 
     @property
@@ -92,10 +94,28 @@ class FloatContract(_Contract, frozen=True, kw_only=True, tag="float"):
     inputs: tuple[Field, ...]
     outputs: tuple[Field, ...]
 
+    @property
+    def readings(self) -> tuple[Field, ...]:
+        """What firmware gives it."""
+        return self.samples or self.inputs
+
+    @property
+    def answers(self) -> list[str]:
+        """The members of a stream's output_t."""
+        return [ctext.member(field.word, Fraction(1)) for field in self.outputs]
+
 
 class FixedContract(_Contract, frozen=True, kw_only=True, tag="fixed"):
     inputs: tuple[IntegerField, ...]
     outputs: tuple[IntegerField, ...]
+
+    @property
+    def readings(self) -> tuple[IntegerField, ...]:
+        return self.samples or self.inputs
+
+    @property
+    def answers(self) -> list[str]:
+        return [field.member for field in self.outputs]
 
 
 Contract = FloatContract | FixedContract
@@ -111,10 +131,14 @@ def summary(contract: Contract) -> dict[str, Any]:
     result: dict[str, Any] = {
         "name": contract.name,
         "fingerprint": contract.fingerprint,
-        "inputs": [field.summary() for field in contract.inputs],
+        "inputs": [field.summary() for field in contract.readings],
         "outputs": [field.summary() | {"tolerance": most, "bound": bound} for field, most, bound in promises],
         "functions": {name: list(bounds) for name, bounds in contract.functions.items()},
     }
+    if contract.samples:
+        result["features"] = [field.summary() for field in contract.inputs]
+        for output, member in zip(result["outputs"], contract.answers, strict=True):
+            output["field"] = member
     if contract.monotone:
         result["monotone"] = contract.monotone
     if contract.calibration:
@@ -126,11 +150,11 @@ def summary(contract: Contract) -> dict[str, Any]:
 
 def clamped_data(contract: Contract, model: Model) -> str | None:
     """What to say where a fixed header would clamp some of the very rows that the model's errors are from."""
-    pairs = zip(model.inputs, contract.inputs, strict=True)
+    pairs = zip(model.readings, contract.readings, strict=True)
     names = [
         data.name for data, field in pairs if data.min < float(field.low) or data.max > float(field.high)
     ]
-    if not (names and isinstance(contract, FixedContract)):
+    if not (names and (isinstance(contract, FixedContract) or contract.samples)) or model.anomaly:
         return None
     listed = ", ".join(names[:5])
     return f"The data goes beyond the range of {listed}. Those rows are clamped, and err more than the model."
@@ -144,7 +168,7 @@ def sealed(code: str, contract: Contract) -> str:
     code = _CHECKSUM.sub(rf"\g<1>{zlib.crc32(code.encode()):08X}", code, count=1)
     lines = []
     for key, value in msgspec.to_builtins(contract, enc_hook=str).items():
-        rows = key in ("inputs", "outputs")
+        rows = key in ("inputs", "outputs", "samples")
         text = "[\n  " + ",\n  ".join(map(json.dumps, value)) + "]" if rows else json.dumps(value)
         lines.append(f'"{key}": {text}')
     # json.dumps writes ASCII. These two could still end the comment or form a trigraph.
@@ -188,7 +212,11 @@ def read(text: str) -> Contract | None:
         contract: Contract = msgspec.convert(document, Contract, dec_hook=lambda kind, text: kind(text))
     except (msgspec.MsgspecError, ZeroDivisionError) as error:
         raise McugenError(f"It was edited: its contract cannot be read ({error}).") from error
-    fields = [field for field in (*contract.inputs, *contract.outputs) if isinstance(field, IntegerField)]
+    fields = [
+        field
+        for field in (*contract.samples, *contract.inputs, *contract.outputs)
+        if isinstance(field, IntegerField)
+    ]
     if "predict" not in contract.functions or any(field.type not in FIELD_TYPES for field in fields):
         raise McugenError("It was edited: its contract is not whole.")
     return contract

@@ -14,6 +14,7 @@ from mcugen.spec.contract import FORMAT, FixedContract, FloatContract, Records
 from mcugen.spec.fields import Field, IntegerField
 from mcugen.spec.options import ExportOptions, clamps
 from mcugen.spec.steps import rounding_errors
+from mcugen.spec.stream import sample_fields
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class _Design:
         """The way that each output is proven to go, through every entry point, or 0."""
         return directions(self.obligation.graph)
 
+    @property
+    def input_type(self) -> str:
+        """The struct that predict takes. With a stream, input_t is a sample."""
+        return f"{self.options.name}_{'features' if self.model.stream else 'input'}_t"
+
     @cached_property
     def calibration(self) -> Calibration | None:
         return self.options.calibration(self.model)
@@ -58,6 +64,10 @@ class _Design:
             functions |= dict.fromkeys(
                 [*loads, "cal_nominal", "trim_zero", "trim_span", "trim_store", "trim_load"], ()
             )
+        if model.stream:
+            functions |= dict.fromkeys(["reset", "push", "update"], ())
+        if model.stream and model.anomaly:
+            functions |= dict.fromkeys(["restart", "learn", "is_learning", "normal_store", "normal_load"], ())
         holds = {
             "theta": isinstance(model.body, Layers) and not (options.integer_only or model.is_formula),
             "labels": options.labels,
@@ -76,6 +86,7 @@ class _Design:
                 name: way for name, way in zip(model.output_names, self.directions, strict=False) if way
             },
             "calibration": Records.of(calibration) if calibration else None,
+            "samples": sample_fields(model, options),
             "decimal_readings": isinstance(model.body, Trees) and not options.integer_only,
         }
 

@@ -45,7 +45,7 @@ class FixedRequirements(Requirements):
             outputs = [_encoded(class_span(self.classes), Fraction(1))]
         else:
             outputs = [self._output(k) for k in range(len(model.outputs))]
-        self.inputs = integer_fields(options.name, "input", model.input_names, inputs)
+        self.inputs = integer_fields(options.name, self.input_side, model.input_names, inputs)
         self.outputs = integer_fields(options.name, "output", model.output_names, outputs)
         self.encodings = tuple(each for _, each in inputs), tuple(each for _, each in outputs)
         self.output_steps = [] if self.classes else [field.step for field in self.outputs]

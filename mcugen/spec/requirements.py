@@ -21,7 +21,8 @@ from mcugen.spec.budget import given_tolerances, own_error
 from mcugen.spec.design import FloatDesign
 from mcugen.spec.fields import class_span, float_fields
 from mcugen.spec.fleet_ranges import holding_the_fleet
-from mcugen.spec.options import ExportOptions, clamps, input_requests, output_requests
+from mcugen.spec.options import ExportOptions, clamps, output_requests
+from mcugen.spec.stream import predict_requests
 from mcugen.support.arrays import Floats
 from mcugen.support.decimals import round_up
 
@@ -46,7 +47,8 @@ class Requirements(ABC):
         self.model, self.options = model, options
         self.classes = len(model.classes.labels) if model.classes else 0
         self.traits = traits(model)
-        self.input_requests = holding_the_fleet(model, input_requests(options.input, model.input_names))
+        self.input_requests = holding_the_fleet(model, predict_requests(model, options))
+        self.input_side = "feature" if model.stream else "input"
         self.given_tolerances = given_tolerances(model, options)
         self.output_requests = output_requests(options.output, model.output_names)
         self.clamps = clamps(options.clamp, model.output_names)
@@ -191,7 +193,7 @@ class Requirements(ABC):
             proof=proof,
             tolerances=tuple(tolerances.tolist()),
             program=program,
-            inputs=float_fields(prefix, "input", self.model.input_names, self.spans),
+            inputs=float_fields(prefix, self.input_side, self.model.input_names, self.spans),
             outputs=float_fields(prefix, "output", self.model.output_names, spans),
         )
 

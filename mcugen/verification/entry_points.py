@@ -17,6 +17,8 @@ from mcugen.spec.fields import IntegerField
 from mcugen.support.arrays import Flags
 from mcugen.support.templating import render
 
+_STREAM_CALLS = 2000  # on a chip
+
 Arguments = NDArray[Any]  # a row per call: integers for a fixed header's fields, otherwise floats
 
 
@@ -109,6 +111,17 @@ def entry_points(contract: Contract, model: Model) -> list[EntryPoint]:
         EntryPoint("theta", nothing, Array(FLOAT, len(trained_numbers(model))), on_chips=False),
         EntryPoint("labels", nothing, Array(UINT8, len(label_bytes(model))), on_chips=False),
     ]
+    if stream := model.stream:  # streams.py has their records
+        call, most = (
+            Array(INT32, 1 + len(contract.samples)),
+            max(_STREAM_CALLS, 3 * (stream.length + stream.hop)),
+        )
+        answer, floats = Array(INT32, 1 + 2 * outputs), not isinstance(contract, FixedContract)
+        known += [
+            EntryPoint("update", call, Array(INT32, 1 + inputs), most_on_chips=most),
+            EntryPoint("push", call, answer, most_on_chips=most, holds_floats=floats),
+            EntryPoint("learn", call, answer, most_on_chips=2 * most, holds_floats=floats),
+        ]
     return [each for each in known if each.name in (*contract.functions, *contract.constants)]
 
 
@@ -147,5 +160,6 @@ def wrappers(
         entries=entries,
         aligned=aligned,
         include=include,
+        input_t="features" if contract.samples else "input",
         tables=_trained_tables(model),
     )

@@ -19,7 +19,7 @@ from mcugen.spec.contract import Contract, FixedContract
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
-from mcugen.verification import as_written, budgets, firmware, host, memory, samples
+from mcugen.verification import as_written, budgets, firmware, host, memory, samples, streams
 from mcugen.verification.entry_points import Answers, Arguments, Array, EntryPoint, entry_points, wrappers
 from mcugen.verification.judge import Judge, Verdict
 from mcugen.verification.options import VerifyOptions
@@ -89,7 +89,7 @@ def examine(
     width = len(model.inputs)
     readings = np.concatenate([part[:, :width] for part in parts]) if parts else None
     truths = [part[:, width:] for part in parts if part.shape[1] > width]
-    result.lacks_targets = bool(parts) and not truths
+    result.lacks_targets = bool(parts) and not truths and not model.anomaly
     budgets.require_measurable(options, result, has_data=bool(parts), has_truth=bool(truths))
     tables = [each for each in (table, test) if each is not None and truths and model.fleet]
     with (
@@ -140,6 +140,8 @@ def open_bench(
         (folder / "subject.h").write_bytes(source)
         if calibration := contract.calibration_of(model):
             yield _RecordBench(RecordJudge(contract, model, calibration, program), readings, folder, tables)
+        elif model.stream:
+            yield _StreamBench(streams.StreamJudge(contract, model, program), readings, folder)
         else:
             yield Bench(Judge(contract, model, program), readings, folder)
 
@@ -279,6 +281,22 @@ class Bench:
         if entry.integers_only and on_host:
             fault = fault or self.judge.difference(x, answers, on_host[: len(x)], "the host")
         return Verdict(fault, worst)
+
+
+class _StreamBench(Bench):
+    """For a header with a stream. What firmware pays for is push."""
+
+    def _rows(self, entry: EntryPoint, readings: Floats | None) -> Arguments:
+        assert self.model.stream
+        if entry.name in streams.ENTRIES:
+            return streams.trials(entry.name, self.contract, self.model.stream)
+        return super()._rows(entry, readings)
+
+    def measure(self, chip: Chip) -> tuple[Cost, bytes]:
+        assert self.model.stream
+        predict, x = self.entries[0], self.rows["predict"][:_OTHER_CHIP_ROWS]
+        outputs = firmware.run(chip, self._call(predict, chip), predict.pack(x, chip.aligned), self.folder)
+        return streams.measure_push(self.contract, self.model.stream, chip, self.folder), outputs
 
 
 class _RecordBench(Bench):

@@ -9,6 +9,15 @@ from mcugen.targets.parts import Part
 
 
 @dataclass(frozen=True)
+class StreamCost:
+    """The mean time of a stream's push."""
+
+    sample: float | None  # on a sample that gives no answer, if there is one
+    answer: float  # on the sample that does, with the model
+    hop: float  # on all the samples from one answer to the next
+
+
+@dataclass(frozen=True)
 class Cost:
     """Of one call on a simulated chip at -Os, less an empty call. Sizes are in bytes."""
 
@@ -18,6 +27,7 @@ class Cost:
     flash: int
     ram: int
     stack: int
+    stream: StreamCost | None = None  # with one, the call is push
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """A test that firmware runs: which calls it makes, and its C.
 
 It calls the entry points that `verify` runs on a simulated chip. One that takes readings gets them from the
-generator in stimulus.py. Any other gets as many of `verify`'s own rows as there is flash for. Every answer is
-printed, so the same judges apply.
+generator in stimulus.py. A stream gets whole windows from it too. Any other gets as many of `verify`'s own
+rows as there is flash for. Every answer is printed, so the same judges apply.
 """
 
 import itertools
@@ -18,7 +18,7 @@ from mcugen.model import Layers, Trees
 from mcugen.spec import contract as contracts
 from mcugen.support import ctext
 from mcugen.support.templating import render
-from mcugen.verification import stimulus
+from mcugen.verification import stimulus, streams
 from mcugen.verification.entry_points import Arguments, Array, EntryPoint, wrappers
 from mcugen.verification.examine import Bench
 from mcugen.verification.samples import Domain
@@ -117,19 +117,27 @@ class _Planner:
         self.bench, self.script = bench, Script()
         self.entries = [entry for entry in bench.entries if entry.on_chips]
         self.thresholds, self.flash_for_all = (0, 0), flash
-        self._storing = [entry for entry in self.entries if not self._domain(entry)]
+        streamed = [entry for entry in self.entries if entry.name in streams.ENTRIES]
+        self._storing = [entry for entry in self.entries if not (self._domain(entry) or entry in streamed)]
         # Those whose stored rows go on from the last entry point's, which have the same shape.
         pairs = enumerate(itertools.pairwise(self.entries), 1)
         self.keeping = [k for k, (last, own) in pairs if own in self._storing and own.x == last.x]
         self._room = flash - _CODE_BYTES - _ENTRY_BYTES * len(self.entries)  # for columns and stored rows
-        x, y = (f"{bench.contract.name}_{side}_t" for side in ("input", "output"))
+        x, y = (f"{bench.contract.name}_{side}_t" for side in ("features" if streamed else "input", "output"))
+        self._passes = {
+            entry.name: [
+                (pattern, self.script.describe(entry.x, x, columns), calls)
+                for pattern, columns, calls in streams.passes(entry.name, bench.contract, bench.model)
+            ]
+            for entry in streamed
+        }
         self._inputs = {
             each.name: self.script.describe(each.x, x, self._columns(each)) for each in self.entries
         }
         self._anything = {
             each.name: self.script.describe(each.x, x, stimulus.whole_types(each.x))
             for each in self.entries
-            if each not in self._storing
+            if self._domain(each)
         }
         self._outputs = {each.name: self.script.describe(each.y, y) for each in self.entries}
         self._room -= self.script.size
@@ -137,6 +145,8 @@ class _Planner:
     def _domain(self, entry: EntryPoint) -> Domain | None:
         """That of an entry point which takes readings."""
         domain = self.bench.judge.domain
+        if entry.name in streams.ENTRIES:
+            return None
         if entry.x == Array(FLOAT, domain.width):
             return self.bench.judge.floats
         return domain if entry.x in (self.entries[0].x, Array(INT32, domain.width)) else None
@@ -164,7 +174,10 @@ class _Planner:
         )
         if self.entries.index(entry) not in self.keeping:
             self.script.row = [0] * len(columns.each)
-        rows = self._readings(entry, domain, columns) if domain else self._stored(entry, columns)
+        if passes := self._passes.get(entry.name):
+            rows = [row for each in passes for row in self.script.generate(*each)]
+        else:
+            rows = self._readings(entry, domain, columns) if domain else self._stored(entry, columns)
         self.script.add("No more passes", [0])
         return stimulus.values_of(columns.each, rows)
 
