@@ -12,6 +12,7 @@ from mcugen.check.curves import check_table
 from mcugen.check.paths import Rounding, tightened
 from mcugen.check.proof import Obligation, Proof, require
 from mcugen.check.trees import follow, keys_of
+from mcugen.check.trimmed_table import exact_line
 from mcugen.check.walk import FineWalk, Limits, Tracked, limit_errors
 from mcugen.ir.graph import Curve, LeafSum, Read, Span, Stored, Sum
 from mcugen.ir.integers import INT32, UINT32, Range, bits, shifted, within
@@ -74,6 +75,8 @@ class FixedWalk(FineWalk):
         assert isinstance(accumulate, Accumulate)
         form = accumulate.format
         local, dropped = accumulator_error(node, accumulate, self.formats, factors, rights)
+        if self.program.trimmed_table:  # the line between two entries is rounded down too
+            dropped = dropped - point(0.0).join(exactly(form.scale))
         total = _integers(exact.value + local, Format(accumulate.unit, form.offset))
         require(not max(-total[0], total[1]) >> (SUM_BITS - 1), "a sum needs over 64 bits")
         least, most = shifted(total, accumulate.shift)
@@ -97,6 +100,11 @@ class FixedWalk(FineWalk):
         )
         local, horner = check_table(node.body, table, self.formats[node.operand], lookup.format)
         held = shifted(horner[0], table.shift)
+        if self.program.trimmed_table:
+            held, between_entries = exact_line(lookup)
+            self.record(held, *horner)
+            known = column(map(lookup.format.real, held)).hull()
+            return Tracked(known, error + local + between_entries + around(node.slack))
         self.record(held, *horner)
         known = column(map(lookup.format.real, held)).hull()
         return Tracked((value + local).meet(known), error + local + around(node.slack))

@@ -10,6 +10,7 @@ from fractions import Fraction
 
 from mcugen.check.proof import Obligation, require
 from mcugen.check.trees import require_trees
+from mcugen.check.trimmed_table import require_trimmed_table
 from mcugen.ir.graph import Curve, Graph, LeafSum, Node, Read, Span, Stored, Sum, Term
 from mcugen.ir.integers import FIELD_TYPES, INT32, UINT32, bits, shifted, within
 from mcugen.ir.operations import (
@@ -70,6 +71,8 @@ def require_fixed(obligation: Obligation, program: FixedProgram) -> None:
     if program.looped:
         _require_loopable(graph)
         _require_uniform(program, clamps)
+    if program.trimmed_table:
+        require_trimmed_table(graph, program)
 
 
 def _require_same_outputs(obligation: Obligation, program: Program) -> None:

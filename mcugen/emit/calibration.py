@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from mcugen.emit import floating
+from mcugen.emit import floating, trimmed_table
 from mcugen.emit.code import Constants, Let, Set, Statement, stored_name
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.trims import trimmed
@@ -68,6 +68,7 @@ def context(design: Design, calibration: Calibration, c: Primitives) -> dict[str
         "to_int32": c.from_modular(Value("bits", INT32.range)).code,
         "trimmed": [trimmed(design, calibration, k) for k in range(len(design.outputs))],
         "reach": calibration.reach(design.model),
+        "table": None,
         **precompute,
     }
 
@@ -86,6 +87,7 @@ def _fixed(design: FixedDesign, calibration: Calibration, c: Primitives) -> dict
     )
     return {
         "members": members,
+        "table": trimmed_table.context(design, c) if program.trimmed_table else None,
         "steps": step_table,
         "weights": _annotated(
             c, "precompute_weights", weights, "the biases and weights of those sums, in order", INT32

@@ -4,7 +4,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mcugen.emit import calibration, comments, floating, loops_fixed, loops_float, self_test, trained
+from mcugen.emit import (
+    calibration,
+    comments,
+    floating,
+    loops_fixed,
+    loops_float,
+    self_test,
+    trained,
+    trimmed_table,
+)
 from mcugen.emit.code import FunctionBody
 from mcugen.emit.fixed import FixedCode
 from mcugen.emit.interface import interface
@@ -81,7 +90,10 @@ def emit(design: Design) -> Header:
 def _fixed(design: FixedDesign, c: Primitives) -> tuple[str, dict[str, Any]]:
     program, real = design.program, design.real
     with c.collecting() as tables:
-        body = loops_fixed.looped(design, c) if program.looped else FixedCode(design, c).unrolled()
+        if program.trimmed_table:
+            body = trimmed_table.predict_body(design, c)
+        else:
+            body = loops_fixed.looped(design, c) if program.looped else FixedCode(design, c).unrolled()
     body.tables = tables
     scores = cover([0, *(end for place in program.outputs for end in design.proof.ranges[place])])
     return "fixed.h.j2", {

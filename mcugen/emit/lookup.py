@@ -34,6 +34,14 @@ def _interpolated(
     body: list[Statement],
     c: Primitives,
 ) -> Value:
+    t = place_in_segment(name, table, node_id, body, c)
+    return (_line if table.degree == 1 else _polynomial)(name, table, horner, t, body, c)
+
+
+def place_in_segment(
+    name: str, table: LookupTable, node_id: Value, body: list[Statement], c: Primitives
+) -> Value:
+    """Declares `segment`, and gives t."""
     count, width = len(table.knots), max(table.widths)
     if min(table.widths) == width:
         if c.bytewise and width < table.fraction == 8 and 1 < count <= 256:  # one shift gives both bytes
@@ -44,21 +52,20 @@ def _interpolated(
     else:
         node_id = _search(name, table, node_id, body, c)
     note = f"in the segment, times 2^{table.fraction}"
-    t = let(body, "t", c.shift(node_id, width - table.fraction, keep=table.fraction), note)
-    return (_line if table.degree == 1 else _polynomial)(name, table, horner, t, body, c)
+    return let(body, "t", c.shift(node_id, width - table.fraction, keep=table.fraction), note)
 
 
 def _line(
     name: str, table: LookupTable, horner: tuple[Range, ...], t: Value, body: list[Statement], c: Primitives
 ) -> Value:
-    ends = [*(start for start, _ in table.coefficients), sum(table.coefficients[-1])]
+    ends = table.ends
     stored = c.table(f"{name}_values", ends, "the curve at each segment's ends")
     if line := c.interpolate(stored, "segment", t, horner[1], horner[0]):
         return let(body, "h0", line)
     body.append(Let(f"const {stored.type} *", "entry", f"&{stored.name}[segment]"))
     entry = Value(c.next(stored.type, "&entry"), cover(ends), stored.type)
     start, end = let(body, "start", entry), let(body, "end", entry)
-    return _horner([start, c.add(end, start, horner[1], "-")], table.fraction, horner, t, body, c)
+    return horner_steps([start, c.add(end, start, horner[1], "-")], table.fraction, horner, t, body, c)
 
 
 def _polynomial(
@@ -68,10 +75,10 @@ def _polynomial(
     for k, column in enumerate(zip(*table.coefficients, strict=True)):
         stored = c.table(f"{name}_c{k}", column, f"each segment's coefficient of t^{k}")
         coefficients.append(Value(c.entry(stored, "segment"), cover(column)))
-    return _horner(coefficients, table.fraction, horner, t, body, c)
+    return horner_steps(coefficients, table.fraction, horner, t, body, c)
 
 
-def _horner(
+def horner_steps(
     coefficients: list[Value],
     fraction: int,
     horner: tuple[Range, ...],

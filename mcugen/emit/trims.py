@@ -7,6 +7,7 @@ from fractions import Fraction
 from mcugen.emit.code import stored_name
 from mcugen.ir.graph import Stored, Sum
 from mcugen.ir.integers import local_type
+from mcugen.ir.operations import Accumulate
 from mcugen.model.calibration import Calibration, Parameter
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import Field, IntegerField
@@ -83,9 +84,13 @@ def _in_steps(
 ) -> Trimmed:
     field: IntegerField = design.outputs[k]
     least, most = field.counts
-    # A clamp between two steps saturates at either of them.
     low, high = max(math.floor(free[0] / field.step), least), min(math.ceil(free[1] / field.step), most)
-    floor, ceiling = max(math.ceil(free[0] / field.step), low), min(math.floor(free[1] / field.step), high)
+    # The last sum may count in a multiple of the field's step, and its own limits are where it saturates.
+    total = design.program.nodes[design.program.outputs[k]]
+    assert isinstance(total, Accumulate)
+    form = total.format
+    floor = low if total.low is None else max(int(form.real(total.low) / field.step), low)
+    ceiling = high if total.high is None else min(int(form.real(total.high) / field.step), high)
     counts_per_step = field.step / pivot.step
     offset = round((low * field.step - pivot.origin) / pivot.step)
     shift = max(62 - math.ceil(max(high - low, 1) * counts_per_step).bit_length(), 0)
@@ -93,7 +98,7 @@ def _in_steps(
     node_id = _intercept(design, k)
     unit, held = design.program.nodes[node_id].format.scale, design.proof.ranges[node_id]
     unit_shift = min(max(31 - math.ceil(unit / pivot.step).bit_length(), 0), 30)
-    per_step = math.floor(field.step / unit)
+    per_step = math.floor(form.scale / unit)
     finest = max(per_step // _PARTS_OF_A_STEP, 1)
     parts = 1 << max(per_step // finest, 1).bit_length() - 1
     return Trimmed(
@@ -112,7 +117,7 @@ def _in_steps(
         unit_shift=unit_shift,
         intercept_type=str(local_type(held)),
         intercept_range=held,
-        half=min(int(counts_per_step / 2), _MOST_SHIFT),
+        half=min(int(form.scale / pivot.step / 2), _MOST_SHIFT),
         coarsest=min(finest * parts // 2, _MOST_SHIFT // 2),
         finest=min(finest, _MOST_SHIFT // 2),
         centre=min(round(finest * (parts - 1) * unit / pivot.step / 2), _MOST_SHIFT),

@@ -141,10 +141,19 @@ class LookupTable:
     def degree(self) -> int:
         return len(self.coefficients[0]) - 1
 
-    def at(self, n: Integers) -> Integers:
-        knots, widths, columns = _arrays(self)
+    @property
+    def ends(self) -> list[int]:
+        """Of straight lines: the value at each segment's start, and then at the last one's end."""
+        return [*(row[0] for row in self.coefficients), sum(self.coefficients[-1])]
+
+    def locate(self, n: Integers) -> tuple[Integers, Integers]:
+        """The segment, and t in it."""
+        knots, widths, _ = _arrays(self)
         segment = np.searchsorted(knots, n - self.first, side="right") - 1
-        t = _shift(n - self.first - knots[segment], widths[segment] - self.fraction)
+        return segment, _shift(n - self.first - knots[segment], widths[segment] - self.fraction)
+
+    def at(self, n: Integers) -> Integers:
+        (segment, t), (_, _, columns) = self.locate(n), _arrays(self)
         total = np.zeros_like(n)
         for coefficients in columns[::-1]:
             total = coefficients[segment] + (total * t >> self.fraction)

@@ -12,7 +12,7 @@ import numpy as np
 
 from mcugen.ir.graph import Apply, Dataflow, Graph, Node, Read, Span, Stored, Sum
 from mcugen.ir.integers import CType
-from mcugen.ir.operations import Clamp, ForestSum, Operation, ScaledLookup
+from mcugen.ir.operations import Accumulate, Clamp, ForestSum, Lookup, Operation, ScaledLookup
 from mcugen.support.arrays import Flags, Integers
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
@@ -38,6 +38,8 @@ class FixedProgram(Dataflow[Operation]):
     output_fields: tuple[Encoding, ...]
     classes: int
     looped: bool  # as loops over tables, rather than as straight-line code
+    # The last sum is applied once to each entry of its table, and predict interpolates between those.
+    trimmed_table: bool = False
 
     def offset_of(self, node_id: int) -> int:
         """What is added to an output's integer on the way to its field, or its score."""
@@ -55,7 +57,19 @@ class FixedProgram(Dataflow[Operation]):
         values: list[Integers] = []
         for operation in self.nodes:
             values.append(operation.apply(x, values))
+        if self.trimmed_table:
+            values[-1] = self._between_trimmed_entries(x, values)
         return values
+
+    def _between_trimmed_entries(self, x: Integers, values: list[Integers]) -> Integers:
+        curve, total = self.nodes[1], self.nodes[-1]
+        assert isinstance(curve, Lookup) and isinstance(total, Accumulate)
+        table, unlimited = curve.table, replace(total, low=None, high=None)
+        segment, t = table.locate(values[0])
+        knots = (np.array(table.ends)[segment + k] for k in (0, 1))
+        start, end = (unlimited.apply(x, [values[0], knot, *values[2:]]) for knot in knots)
+        line = start + ((end - start) * t >> table.fraction)
+        return line if total == unlimited else np.clip(line, total.low, total.high)
 
     def predict(self, x: Integers) -> tuple[Integers, Flags]:
         """What the header's predict gives, bit for bit: rows of output fields, and whether x was in range."""

@@ -20,6 +20,7 @@ from mcugen.plan.floating import with_float_entry
 from mcugen.plan.planner import Planner
 from mcugen.plan.search import Operations, Proposal, search
 from mcugen.plan.trees import fixed_sources
+from mcugen.plan.trimmed_table import with_trimmed_table
 from mcugen.spec import margin
 from mcugen.spec.design import FixedDesign
 from mcugen.spec.fixed import FixedRequirements
@@ -46,7 +47,7 @@ class _Proposed(NamedTuple):
 
 
 def plan_fixed(needs: FixedRequirements) -> FixedDesign:
-    design = _WordLengthSearch(needs).cheapest()
+    design = with_trimmed_table(needs, _WordLengthSearch(needs).cheapest())
     return design if needs.options.integer_only else with_float_entry(needs, design)
 
 

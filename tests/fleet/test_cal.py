@@ -134,7 +134,7 @@ def test_a_scale_is_tared_and_spanned_exactly_even_below_its_clamp(here):
         ),
         ("(size < bytes) || ", "", "records: For the records"),
         ("cal->ready != M_CAL_READY) {", "false) {", "still answers"),
-        ("= trial->cal.zero_at.raw;", "= trial->cal.zero_at.raw + 1;", "trim_span moves the zero"),
+        ("= trial->cal.zero_at_raw;", "= trial->cal.zero_at_raw + 1;", "trim_span moves the zero"),
         (
             "(void)memcpy(count, best",
             "best[0] -= trial->half / 2; (void)memcpy(count, best",

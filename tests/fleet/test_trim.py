@@ -1,13 +1,18 @@
 """Zeros and spans on compiled headers, as firmware sets them."""
 
+from dataclasses import replace
+
 import fleets
 import generated
+import mutants
 import numpy as np
 import pandas as pd
 import pytest
 from consumer import examined, run_c
 
 import mcugen
+from mcugen.check import check
+from mcugen.emit.header import emit
 from mcugen.model.calibration import TRIM_LIMITS, trim_layout
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcugen.McugenWarning")
@@ -87,7 +92,7 @@ def test_a_year_of_daily_spans_leaves_the_zero_where_it_was(options, restarts, l
 @pytest.mark.parametrize("seed", range(12))
 def test_any_sequence_keeps_the_last_zero_and_the_last_span_within_the_bound(seed, here):
     (model, options), rng = generated.calibrated(seed), np.random.default_rng(seed)
-    firmware = Firmware(model, here, fixed=seed % 4 != 3, optimize=options["optimize"])
+    firmware = Firmware(model, here, fixed=seed % 4 != 3, optimize=options["optimize"], mcu="uno")
     low, high = np.array([(each.min, each.max) for each in model.inputs]).T
     least, most = np.array([(each.min, each.max) for each in model.outputs]).T
     pool = rng.uniform(low, high, (200, len(low)))
@@ -171,3 +176,45 @@ def test_verify_reports_what_a_tare_costs(fixed, bridge, run, here, need):
     said = run("verify", "m.json", "m.h", "--mcu", "uno").stdout
     (cycles,) = (line.split()[-1] for line in said.splitlines() if "a tare" in line)
     assert 1000 < int(cycles.replace(",", "")) <= 50_000
+
+
+@pytest.fixture(scope="module")
+def thermistor():
+    celsius = np.arange(-10, 111, 5.0)
+    ohms = 1e4 * np.exp(3950 * (1 / (celsius + 273.15) - 1 / 298.15))
+    return mcugen.train(
+        {"adc": (4095 * ohms / (ohms + 1e4)).round(), "celsius": celsius}, "celsius", degree=5
+    )
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("options", [{}, {"clamp": "0:100"}, {"output": 0.001}, {"trim_limits": "5%:2%"}])
+def test_on_an_uno_a_trim_is_merged_into_a_curves_table(options, thermistor, here, need):
+    need("avr-gcc")
+    options = {"fixed": True, "mcu": "uno", "tolerance": 0.15, **options}
+    gauge = Firmware(thermistor, here, **options)
+    plain = mcugen.export(thermistor, **{**options, "trim_limits": None})
+    trimmed, built_in = (examined(each, ("uno",)) for each in (gauge.header, plain))
+    assert gauge.header.design.program.trimmed_table and trimmed.failures == []
+    assert trimmed.runs[-1].cost.mean <= 1.5 * built_in.runs[-1].cost.mean and trimmed.runs[-1].tare <= 50_000
+
+    cold, warm, hot = thermistor.scores([3150, 2048, 400])[:, 0]
+    gauge.trim("zero", [3150], [0])
+    gauge.trim("span", [400], [1.01 * (hot - cold)])
+    gauge.show([3150])
+    gauge.show([2048])
+    assert gauge.run() == pytest.approx([1, 1, 0, 1.01 * (warm - cold)], abs=0.15)
+
+
+@pytest.mark.thorough
+def test_each_mutant_of_a_table_in_the_cal_is_rejected_or_within_its_bound(thermistor):
+    options = {"integer_only": True, "trim": True, "mcu": "uno", "tolerance": 0.15, "clamp": "0:100"}
+    design, rng = mcugen.export(thermistor, **options).design, np.random.default_rng(0)
+    paths = (path for path in mutants.sites(design.program) if "precomputation" not in path)
+    accepted = 0
+    for path in {mutants.kind_of(design.program, path): path for path in paths}.values():
+        program = mutants.mutate(design.program, path, rng)
+        if not (proof := check(design.obligation, program)).rejection:
+            accepted += 1
+            assert examined(emit(replace(design, program=program, proof=proof))).failures == [], path
+    assert accepted
