@@ -68,6 +68,15 @@ def tanh(x: Interval) -> Interval:
     return _ONE - point(2.0) * (exp(point(2.0) * x.clip(-300, 300)) + _ONE).reciprocal()
 
 
+def step(x: Interval) -> Interval:
+    return Interval(np.heaviside(x.lo, 1.0), np.heaviside(x.hi, 1.0))
+
+
+def _step_slope(x: Interval) -> Interval:
+    """Unknown across the jump."""
+    return point(np.where((x.lo >= 0) | (x.hi < 0), 0.0, np.nan))
+
+
 def _power_slope(x: Interval, exponent: float) -> Interval:
     lower = exponent - 1
     return point(exponent) * (
@@ -106,6 +115,7 @@ FUNCTIONS = {
         0.0,
         keeps_infinity=True,
     ),
+    "step": Function(lambda x, _: step(x), lambda x, _: _step_slope(x), "{x} < 0.0f ? 0.0f : 1.0f", 0.0),
     "reciprocal": Function(
         lambda x, _: x.reciprocal(), lambda x, _: -(x * x).reciprocal(), "1.0f / {x}", 2.0**-24
     ),

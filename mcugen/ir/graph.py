@@ -7,9 +7,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from mcugen.ir.functions import FUNCTIONS
 from mcugen.ir.integers import Range
-from mcugen.ir.interval import Interval, exactly, point
+from mcugen.ir.interval import Interval, between, exactly, point
 from mcugen.ir.operations import Accumulate, Operation, Product, ScaledLookup
 from mcugen.ir.spline import Hermite
 from mcugen.ir.trees import Forest
@@ -241,7 +243,7 @@ def enclose(body: Graph, x: Interval, with_slope: bool = True) -> tuple[Interval
                 value, slope = node.enclose(values[node.operand])
                 if with_slope:
                     slope *= slopes[node.operand]
-            case Sum(low=None, high=None):
+            case Sum(low=None | 0, high=None):
                 value = exactly(node.bias) + point(0 * x.lo)
                 for term in node.terms:
                     weight, left = exactly(term.weight), values[term.left]
@@ -251,8 +253,16 @@ def enclose(body: Graph, x: Interval, with_slope: bool = True) -> tuple[Interval
                         slope += weight * slopes[term.left] * right
                         if term.right is not None:
                             slope += weight * left * slopes[term.right]
+                if node.low is not None:
+                    value, slope = _rectified(value, slope)
             case _:
-                raise TypeError("a curve's body holds no curves and no limits")
+                raise TypeError("a curve's body holds no curves, and no limit but a ReLU's")
         values.append(value)
         slopes.append(slope)
     return values[body.outputs[0]], slopes[body.outputs[0]]
+
+
+def _rectified(value: Interval, slope: Interval) -> tuple[Interval, Interval]:
+    """A ReLU's slope is 0 below zero and 1 above, and anything between across the corner."""
+    passed = between(np.where(value.lo >= 0, 1, 0), np.where((value.lo < 0) & (value.hi <= 0), 0, 1))
+    return value.clip(0, math.inf), slope * passed

@@ -8,6 +8,7 @@ import numpy as np
 from mcugen.ir.graph import Curve, Graph, Node, Read, Span, Sum, Term, moved, pruned
 from mcugen.ir.spline import Hermite
 from mcugen.lower.layers import Builder
+from mcugen.lower.pieces import without_pieces
 from mcugen.lower.setting import Setting
 from mcugen.model import Model, Piecewise, formula
 
@@ -22,7 +23,7 @@ def lower_formula(tree: formula.Formula) -> Graph:
     builder = Builder(
         formula.columns(tree), Setting([(Fraction(0), Fraction(1))], "zero")
     )  # any span will do
-    return builder.finish([builder.add(builder.nest(builder.expand(tree)))])
+    return builder.finish([builder.add(builder.nest(builder.expand(without_pieces(tree))))])
 
 
 def lower_piecewise(body: Piecewise) -> Graph:

@@ -8,6 +8,7 @@ import numpy as np
 from mcugen.errors import McugenError
 from mcugen.ir import functions
 from mcugen.ir.interval import Interval, between, boxes, point
+from mcugen.lower.pieces import without_pieces
 from mcugen.model import formula
 from mcugen.model.formula import Binary, Call, Column, Formula, Number
 
@@ -18,8 +19,9 @@ def reach(tree: Formula, ranges: Ranges) -> tuple[float, float] | None:
     """Limits that the formula provably stays within, or None where it may be undefined."""
     names = formula.columns(tree)
     pieces = boxes(between(*zip(*(ranges[name] for name in names), strict=True)), 256)
+    columns = {name: pieces[j] for j, name in enumerate(names)}
     with np.errstate(all="ignore"):
-        low, high = _enclose(tree, {name: pieces[j] for j, name in enumerate(names)}).ends()
+        low, high = _enclose(without_pieces(tree), columns).ends()
     return (low, high) if math.isfinite(low) and math.isfinite(high) else None
 
 
@@ -40,10 +42,13 @@ def _enclose(tree: Formula, columns: Mapping[str, Interval]) -> Interval:
             return columns[name]
         case Number(value):
             return point(value)
+        case Call("relu", argument):
+            return _enclose(argument, columns).clip(0, math.inf)
         case Call(function, argument):
             return functions.FUNCTIONS[function].value(_enclose(argument, columns), 0)
         case Binary("^", base, Number(exponent)):
             return functions.power(_enclose(base, columns), exponent)
+    assert isinstance(tree, Binary), "pieces have been rewritten"
     left, right = _enclose(tree.left, columns), _enclose(tree.right, columns)
     match tree.operator:
         case "+":
@@ -52,6 +57,9 @@ def _enclose(tree: Formula, columns: Mapping[str, Interval]) -> Interval:
             return left - right
         case "*":
             return abs(left) * abs(left) if tree.left == tree.right else left * right
+        case "min" | "max":
+            extreme = formula.OPERATORS[tree.operator]
+            return Interval(extreme(left.lo, right.lo), extreme(left.hi, right.hi))
         case "/":
             return left * right.reciprocal()
     return functions.exp(right * functions.log(left))

@@ -4,7 +4,6 @@ The first layer is a polynomial in *atoms*: input columns, and the parts of form
 polynomial. Each atom is measured from an origin, and the polynomial is nested by Horner's rule.
 """
 
-import decimal
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ from functools import reduce
 from mcugen import limits
 from mcugen.ir.graph import Apply, Curve, Graph, Node, Read, Sum, Term, alone, pruned
 from mcugen.lower.domain import reach
+from mcugen.lower.pieces import constant, without_pieces
 from mcugen.lower.setting import Setting
 from mcugen.model import Layers, Model, formula
 from mcugen.model.formula import Binary, Call, Column, Formula, Number
@@ -41,15 +41,17 @@ def lower_layers(model: Model, body: Layers, setting: Setting) -> Graph:
 
 
 def term_polynomials(builder: "Builder", body: Layers) -> list[Polynomial]:
+    steps = dict(zip(builder.columns, builder.setting.steps or (), strict=False))
+    features = [without_pieces(feature, steps) for feature in body.formulas]
     if builder.setting.anchor == "trained":
         atoms = [
             builder.atom(Binary("/", Binary("-", feature, Number(mean)), Number(std)))
-            for feature, mean, std in zip(body.formulas, body.mean, body.std, strict=True)
+            for feature, mean, std in zip(features, body.mean, body.std, strict=True)
         ]
         return [builder.product([atoms[j] for j in term]) for term in body.terms]
     scaled = [
         combine([(1 / Fraction(std), builder.factor(feature)), (-Fraction(mean) / Fraction(std), {(): _ONE})])
-        for feature, mean, std in zip(body.formulas, body.mean, body.std, strict=True)
+        for feature, mean, std in zip(features, body.mean, body.std, strict=True)
     ]
     return [builder.product([scaled[j] for j in term]) for term in body.terms]
 
@@ -104,19 +106,19 @@ class Builder:
         return self.atom(tree) if several or max(map(len, varying), default=0) > limits.DEGREE else expanded
 
     def expand(self, tree: Formula) -> Polynomial:
+        if not formula.columns(tree):
+            return {(): constant(tree)}
         if self.is_curve(tree):
             return self.atom(tree)
         match tree:
-            case Number(value):
-                return {(): Fraction(value)}
             case Binary("+" | "-" as sign, left, right):
                 return combine(
                     [(_ONE, self.expand(left)), (_ONE if sign == "+" else -_ONE, self.expand(right))]
                 )
             case Binary("*", Number(value), part) | Binary("*", part, Number(value)):
                 return combine([(Fraction(value), self.expand(part))])
-            case Binary("/", part, Number(value)):
-                return combine([(1 / Fraction(value), self.expand(part))])
+            case Binary("/", part, divisor) if not formula.columns(divisor):
+                return combine([(1 / constant(divisor), self.expand(part))])
             case Binary("*", left, right):
                 return self.product([self.factor(left), self.factor(right)])
             case Binary("/", left, right):
@@ -128,8 +130,6 @@ class Builder:
                 return self.atom(Call("sqrt", base))
             case Binary("^", base, exponent) if not isinstance(exponent, Number):
                 return self.atom(Call("exp", Binary("*", exponent, Call("log", base))))
-            case Call() if not formula.columns(tree):  # the logarithm of a constant base
-                return {(): _logarithm(tree)}
         return self.atom(tree)
 
     def is_curve(self, tree: Formula) -> bool:
@@ -223,6 +223,9 @@ class Builder:
         if expanded != self.atom(tree):
             return self.nest(combine([(_ONE, expanded), (-origin, {(): _ONE})]), centred=False)
         match tree:
+            case Call("relu", argument):
+                neuron = replace(self.nest(self.expand(argument), centred=False), low=_ZERO)
+                return Sum(-origin, (Term(_ONE, self.add(neuron)),)) if origin else neuron
             case Call(function, argument):
                 exponent = 0.0
             case Binary("^", argument, Number(exponent)):
@@ -256,20 +259,15 @@ class Builder:
 
 
 def _is_polynomial(tree: Formula) -> bool:
+    """Or polynomials that meet at corners, which need no table either."""
     match tree:
-        case Binary("/", part, Number()):
+        case Binary("/", part, Number()) | Call("relu", part):
             return _is_polynomial(part)
         case Binary("^", part, Number(power)):
             return power in range(_LONGEST_PRODUCT + 1) and _is_polynomial(part)
         case Binary("+" | "-" | "*", left, right):
             return _is_polynomial(left) and _is_polynomial(right)
-    return isinstance(tree, Column | Number)
-
-
-def _logarithm(tree: Call) -> Fraction:
-    """To 60 digits: far inside the outward rounding with which the checker reads any constant."""
-    assert isinstance(tree.argument, Number)
-    return Fraction(decimal.Context(prec=60).ln(decimal.Decimal(tree.argument.value)))
+    return isinstance(tree, Column) or not formula.columns(tree)
 
 
 def _round_middle(low: float, high: float) -> Fraction:

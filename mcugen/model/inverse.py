@@ -4,7 +4,7 @@ import decimal
 
 from mcugen.errors import McugenError
 from mcugen.model import formula
-from mcugen.model.formula import Binary, Call, Column, Formula, Number
+from mcugen.model.formula import Binary, Call, Column, Formula, If, Number
 
 _OPPOSITE = {"+": "-", "-": "+", "*": "/", "/": "*"}
 
@@ -48,6 +48,8 @@ def _undo(form: Formula, inner: Formula, value: Formula) -> tuple[Formula, Formu
             return argument, Binary("^", value, Number(2.0))
         case Call(function):
             raise _refusal(form, f"{function} gives one answer for two values")
+        case If() | Binary("min" | "max"):
+            raise _refusal(form, "min, max and if can give one answer for two values")
         case Binary("*" | "/" | "^", Number(0.0), _) | Binary("*" | "/" | "^", _, Number(0.0)):
             raise _refusal(form, "a zero in it hides the column's value")
         case Binary("^", base, Number(power)):

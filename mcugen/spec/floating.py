@@ -29,6 +29,11 @@ class FloatRequirements(Requirements):
                 raise McugenError(f"In a float header, rows would change leaves. {advice}")
 
     def advice(self) -> str:
+        if any(isinstance(node, Apply) and node.function == "step" for node in self.graph.nodes):
+            return (
+                "Where two pieces do not meet, a reading's rounding to a float32 can cross the jump. "
+                "Use --fixed with a step for that input, or a --tolerance above the jump."
+            )
         if name := self.culprit([float(max(-low, high)) * HALF_ULP for low, high in self.spans]):
             return _too_few_digits(name)
         rooted = any(isinstance(node, Apply) and node.is_root for node in self.graph.nodes)

@@ -7,7 +7,6 @@ import numpy as np
 from mcugen.errors import McugenError
 from mcugen.lower.domain import require_reach
 from mcugen.model import FORMAT, Input, Model, Output, formula
-from mcugen.model.formula import Formula
 from mcugen.model.layers import feature_matrix, layer, unscaled
 from mcugen.spec.options import InputRequest, input_requests
 from mcugen.training.dataset import SEED, Rows
@@ -20,7 +19,7 @@ _MOST_DECIMALS = 12
 
 
 def from_formulas(options: TrainOptions) -> Training:
-    targets, trees = zip(*map(_equation, options.formula), strict=True)
+    targets, trees = zip(*(formula.equation("--formula", each) for each in options.formula), strict=True)
     names = list(dict.fromkeys(name for tree in trees for name in formula.columns(tree)))
     for name in set(names) & set(targets):
         raise McugenError(f"{name} is on both sides of --formula. Write each output in the inputs alone.")
@@ -43,16 +42,6 @@ def from_formulas(options: TrainOptions) -> Training:
         ),
     )
     return Training(model, options, Rows(np.arange(len(x)), x, y))
-
-
-def _equation(text: str) -> tuple[str, Formula]:
-    name, equals, expression = (part.strip() for part in text.partition("="))
-    if not (name and equals):
-        raise McugenError(f'--formula takes NAME=FORMULA, such as "volts=adc*3.3/4095", not {text!r}.')
-    tree = formula.parse(expression)
-    if not formula.columns(tree):
-        raise McugenError(f"The formula for {name} is a constant: it reads no input.")
-    return name, tree
 
 
 def _input(name: str, request: InputRequest) -> Input:
