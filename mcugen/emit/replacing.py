@@ -51,6 +51,11 @@ def check_interface(place: str, text: str, new: Contract, new_interface: bool) -
 
 def _silent_changes(old: Contract, new: Contract) -> Iterator[tuple[str, str]]:
     """Each, with the option that pins the old interface."""
+    if old.inverse and new.inverse and old.inverse.direction != new.inverse.direction:
+        yield (
+            "The output now goes the other way as the input rises, so each comparison must be turned round.",
+            "train on readings from the same circuit as before",
+        )
     yield from _orphaned_records(old.calibration, new.calibration)
     if _same_job(old, new):
         yield from _field_changes(old, new)
@@ -121,6 +126,7 @@ def _changed_lists(old: Contract, new: Contract) -> Iterator[str]:
         ("functions", list(old.functions), list(new.functions)),
         ("tables", old.constants, new.constants),
         ("clamps", _clamps(old), _clamps(new)),
+        ("thresholds", _thresholds(old), _thresholds(new)),
     ):
         if set(before) != set(after):
             yield f"The {what} were {listing(before) or 'none'}, and are now {listing(after) or 'none'}."
@@ -160,6 +166,11 @@ def _names(fields: Sequence[Field]) -> list[str]:
 
 def _clamps(contract: Contract) -> list[str]:
     return [f"{name}={_number(low)}:{_number(high)}" for name, (low, high) in contract.clamps.items()]
+
+
+def _thresholds(contract: Contract) -> list[str]:
+    thresholds = contract.inverse.thresholds if contract.inverse else ()
+    return [f"{each.macro}={each.reading}" for each in thresholds]
 
 
 def _retyped(was: IntegerField, now: IntegerField) -> str:

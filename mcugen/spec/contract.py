@@ -20,6 +20,7 @@ from mcugen.ir.integers import FIELD_TYPES
 from mcugen.model import Model
 from mcugen.model.calibration import Calibration, read_trim_limits
 from mcugen.spec.fields import Field, Identifier, IntegerField
+from mcugen.spec.inverse import Inverse
 from mcugen.support import ctext
 
 FORMAT = 1
@@ -70,6 +71,7 @@ class _Contract(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, t
         str, int
     ] = {}  # by output: 1 if it never falls as the one input rises, -1 if it never rises
     calibration: Records | None = None
+    inverse: Inverse | None = None  # of a fixed header with --inverse or --threshold
     samples: tuple[IntegerField, ...] = ()  # what a stream's push takes. `inputs` are then its features
     decimal_readings: bool = False  # whether trees take a float32 for its shortest decimal, or for itself
 
@@ -143,6 +145,8 @@ def summary(contract: Contract) -> dict[str, Any]:
         result["monotone"] = contract.monotone
     if contract.calibration:
         result["calibration"] = msgspec.to_builtins(contract.calibration)
+    if contract.inverse and contract.inverse.thresholds:
+        result["thresholds"] = {each.macro: each.reading for each in contract.inverse.thresholds}
     if contract.classes:
         result |= {"classes": list(contract.classes), "margin": contract.bounds[0]}
     return result

@@ -12,6 +12,7 @@ from mcugen.model import Layers, Model, Trees
 from mcugen.model.calibration import Calibration
 from mcugen.spec.contract import FORMAT, FixedContract, FloatContract, Records
 from mcugen.spec.fields import Field, IntegerField
+from mcugen.spec.inverse import Inverse, plan_inverse
 from mcugen.spec.options import ExportOptions, clamps
 from mcugen.spec.steps import rounding_errors
 from mcugen.spec.stream import sample_fields
@@ -125,6 +126,12 @@ class FixedDesign(_Design):
         return self.real.bounds if self.real else entry_points.through_fields(self.obligation, self.program)
 
     @cached_property
+    def inverse(self) -> Inverse | None:
+        if not self.options.inverting:
+            return None
+        return plan_inverse(self.model, self.options, self.program, self.proof, (*self.inputs, *self.outputs))
+
+    @cached_property
     def contract(self) -> FixedContract:
         functions: dict[str, Sequence[float]] = {
             "predict_unchecked": self.bounds,
@@ -132,7 +139,11 @@ class FixedDesign(_Design):
         }
         if not self.options.integer_only:
             functions["predict_float"] = self.float_bounds
-        return FixedContract(inputs=self.inputs, outputs=self.outputs, **self._promises(functions))
+        if self.options.inverse:
+            functions["inverse"] = ()
+        return FixedContract(
+            inputs=self.inputs, outputs=self.outputs, inverse=self.inverse, **self._promises(functions)
+        )
 
     @cached_property
     def reading_bounds(self) -> list[float]:

@@ -1,5 +1,6 @@
 """The options of `export`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -70,6 +71,15 @@ class ExportOptions(Options):
     )
     portable: bool = switch("Leave out the assembly. The answers are the same, and slower.", Group.HEADER)
     self_test: bool = switch("Add NAME_self_test(), for firmware to call at boot.", Group.HEADER)
+    inverse: bool = switch(
+        "Add NAME_inverse(): the first reading that gives at least an answer. Implies --fixed.", Group.HEADER
+    )
+    threshold: tuple[str, ...] = repeated(
+        assignments,
+        "NAME=VALUE",
+        "Add a constant: the first reading that gives at least VALUE. Implies --fixed.",
+        Group.HEADER,
+    )
     labels: bool = switch("Add a classifier's labels as strings.", Group.HEADER)
     probability: bool = switch("Add a classifier's NAME_probabilities().", Group.HEADER)
 
@@ -92,16 +102,29 @@ class ExportOptions(Options):
         super().__post_init__()
         if self.integer_only and self.probability:
             raise McugenError("--probability works in float, so it does not go with --integer-only.")
+        threshold_requests(self.threshold)
 
     @classmethod
     def read(cls, values: Mapping[str, Any]) -> Self:
-        """--integer-only asks for a fixed header too."""
+        """--integer-only, --inverse and --threshold ask for a fixed header too."""
         options = super().read(values)
         if options.integer_only and not options.fixed and values.get("fixed") is not None:
             raise McugenError("--integer-only is a kind of fixed header, so it does not go with --float.")
-        return replace(options, fixed=True) if options.integer_only else options
+        if options.inverting and not options.fixed and values.get("fixed") is not None:
+            raise McugenError(
+                f"{options.inverting} needs --fixed. It agrees with predict to the last bit, "
+                "and a float header's last bits differ between compilers."
+            )
+        return replace(options, fixed=True) if options.integer_only or options.inverting else options
+
+    @property
+    def inverting(self) -> str | None:
+        """The option that goes from an answer to a reading, if one was given."""
+        return "--threshold" if self.threshold else "--inverse" if self.inverse else None
 
     def require_suitable(self, model: Model) -> None:
+        if self.inverting:
+            self._require_invertible(model)
         if self.max_error is not None and not model.is_reference:
             raise McugenError(
                 f"--max-error is spent on a curve or a formula, and this model is {model.kind}. "
@@ -120,6 +143,21 @@ class ExportOptions(Options):
         if (self.trim or self.trim_limits) and model.classes:
             raise McugenError(
                 "A classifier's output is its class, which has no zero or span. Leave out --trim."
+            )
+
+    def _require_invertible(self, model: Model) -> None:
+        flag = self.inverting
+        if model.classes:
+            raise McugenError(f"{flag} is for a model that predicts a number, and this is a classifier.")
+        if model.stream:
+            raise McugenError(f"{flag} is for a model of one reading, and this one looks at many samples.")
+        for side, names in (("input", model.input_names), ("output", model.output_names)):
+            if len(names) > 1:
+                raise McugenError(f"{flag} is for a model of one {side}, and this has {len(names)}.")
+        if self.threshold and self.calibration(model):
+            raise McugenError(
+                "--threshold makes a constant, but with a cal the reading differs from unit to unit. "
+                "Use --inverse, and call it after each load or trim."
             )
 
     def calibration(self, model: Model) -> Calibration | None:
@@ -215,6 +253,21 @@ def output_requests(given: Sequence[str], names: Sequence[str]) -> list[OutputRe
         )
 
     return [OutputRequest() if text is None else read(text) for text in spread_over("--output", given, names)]
+
+
+def threshold_requests(given: Sequence[str]) -> dict[str, Fraction]:
+    """Each --threshold's value, by its name in capitals."""
+    requests: dict[str, Fraction] = {}
+    for text in given:
+        if not (found := re.fullmatch(r"\s*([A-Za-z0-9]+(?:_[A-Za-z0-9]+)*)\s*=(.*)", text)):
+            raise McugenError(
+                f"--threshold takes NAME=VALUE, as in hot=85, not {text!r}. "
+                "The name is of letters, digits and single underscores."
+            )
+        if (name := found[1].upper()) in requests:
+            raise McugenError(f"Two thresholds are called {found[1]}. Give each its own name.")
+        requests[name] = exact_number(found[2], f"--threshold {text}")
+    return requests
 
 
 def clamps(given: Sequence[str], names: Sequence[str]) -> list[Span | None]:

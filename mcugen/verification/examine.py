@@ -19,7 +19,7 @@ from mcugen.spec.contract import Contract, FixedContract
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
-from mcugen.verification import as_written, budgets, firmware, host, memory, samples, streams
+from mcugen.verification import as_written, budgets, firmware, host, inverse, memory, samples, streams
 from mcugen.verification.entry_points import Answers, Arguments, Array, EntryPoint, entry_points, wrappers
 from mcugen.verification.judge import Judge, Verdict
 from mcugen.verification.options import VerifyOptions
@@ -177,6 +177,10 @@ class Bench:
         self.samples = judge.domain.samples(self.model, readings)
         self.rows = {entry.name: self._rows(entry, readings) for entry in self.entries}
         self.host_answers: dict[str, Answers] = {}
+        if isinstance(self.contract, FixedContract) and self.contract.inverse:
+            words = judge.words if isinstance(judge, RecordJudge) else None
+            self.rows["inverse"] = inverse.trials(self.contract, words)
+            self.entries.append(inverse.entry_point(self.rows["inverse"]))
 
     def _rows(self, entry: EntryPoint, readings: Floats | None) -> Arguments:
         few = max(_OTHER_CELLS // len(self.contract.inputs), 100)

@@ -10,7 +10,7 @@ from mcugen.model import Model
 from mcugen.spec.contract import Contract, FixedContract
 from mcugen.spec.fields import Field, IntegerField
 from mcugen.support.arrays import Flags, Floats
-from mcugen.verification import samples
+from mcugen.verification import inverse, samples
 from mcugen.verification.entry_points import Answers, Arguments, label_bytes, trained_numbers
 from mcugen.verification.samples import Domain, FloatDomain
 
@@ -122,6 +122,11 @@ class Judge:
         i = errors.argmax()
         said = f"C gives {p[i]} where Python gives {expected[i]}, beyond the bound of {bound:g}"
         return Verdict(self._at(x[i], said, errors[i]), [errors[i]])
+
+    def inverse(self, x: Arguments, answers: Answers) -> Verdict:
+        assert isinstance(self.contract, FixedContract)
+        said = inverse.fault(self.contract, x, answers)
+        return Verdict(Fault(0, said) if said else None)
 
     def self_test(self, x: Arguments, answers: Answers) -> Verdict:
         return Verdict(None if answers.ok.all() else Fault(0, "It fails."))
