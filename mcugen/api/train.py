@@ -25,6 +25,9 @@ from mcugen.training.holdout import split
 from mcugen.training.options import Share, TrainOptions
 from mcugen.training.result import Training
 from mcugen.training.selection.models import OverBudget
+from mcugen.training.stream.fit import fit_any
+from mcugen.training.stream.folds import split_runs
+from mcugen.training.stream.request import uses_time
 
 if TYPE_CHECKING:
     from mcugen.api.fitting import Budget
@@ -38,7 +41,7 @@ def train(data: Data | None = None, target: Any = None, **options: Any) -> Model
 
     `target` names the columns to predict, or holds their values; then `test` is a pair (X, y).
     `options` are those of `mcugen train`, as text or as Python values: `degree=2`, `hidden=(16, 8)`.
-    A `formula` takes the place of both, and `model="ellipsoid"` needs no target.
+    A `formula` takes the place of both, and the models "ellipsoid" and "anomaly" need no target.
     What the summary warns of is issued as a McugenWarning.
     """
     training, _ = train_and_save(data, target, None, options)
@@ -110,16 +113,18 @@ class TrainingJob:
         if self.data is None:
             return None, None
         table, test = read_table(self.data, self.reading, self._wanted, self._identifiers), self.options.test
-        return (
-            split(table, test, self.options.group) if isinstance(test, Share) else (table, self._test_table())
-        )
+        if not isinstance(test, Share):
+            return table, self._test_table()
+        if uses_time(table, self.options):
+            return split_runs(table, test, self.options)
+        return split(table, test, self.options.group)
 
     def fit(self, table: Table | None, test: Table | None, budget: "Budget | None" = None) -> Training:
         """A descent that diverges still draws its cost, since that is the lesson."""
         if table is None:
             return from_formulas(self.options)
         try:
-            training = fit(table, self.options, test, weigh=budget.costs_of if budget else None)
+            training = fit_any(table, self.options, test, weigh=budget.costs_of if budget else None)
         except OverBudget as error:
             raise McugenError(f"{error}\n{aligned(trials_table(error.training))}") from error
         except Diverged as error:
@@ -184,4 +189,4 @@ class TrainingJob:
 
     @property
     def _identifiers(self) -> list[str]:
-        return [name for name in (self.options.unit, self.options.group) if name]
+        return [name for name in (self.options.unit, self.options.group, self.options.recording) if name]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mcugen.ir.operations import ScaledLookup
 from mcugen.model import Model, Piecewise, Trees
 from mcugen.model.equations import broken, equations, score_names
-from mcugen.model.metrics import held_out_errors
+from mcugen.model.metrics import alarms, held_out_errors
 from mcugen.spec.contract import clamped_data
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import IntegerField
@@ -40,6 +40,8 @@ def against_data(model: Model, k: int) -> list[str]:
         for each in held_out_errors(model, k)
     ]
     output = model.outputs[k]
+    if model.anomaly:
+        return [f"it passes 1 {share:.1%} of the time, {where}" for where, share in alarms(model)]
     if model.is_formula:
         return ["none, as the formula is the reference"]
     bad = f"; --robust left out {model.bad_rows:,} more" if model.bad_rows else ""
@@ -111,6 +113,10 @@ def opening(design: Design) -> list[str]:
             f"  {name} follows {len(spline.knots):,} points over {body.feature}, joined by cubics."
             for name, spline in zip(score_names(model), body.splines, strict=True)
         ]
+    if (stream := model.stream) and stream.window:
+        lines.append(
+            f"  It takes statistics of {stream.window} samples, every {stream.hop}, in exact integers."
+        )
     lines += [*errors(design), *tuning(design.options)]
     holds = any(isinstance(node, ScaledLookup) for node in design.program.nodes)
     if not fixed:
@@ -119,7 +125,7 @@ def opening(design: Design) -> list[str]:
             "The bound assumes IEEE float32 and no -ffast-math. Out of range, "
             + ("the answer is that of the range's end." if holds else "the model extrapolates."),
         ]
-    rows = [["input", "from", "to", "step" * fixed]]
+    rows = [["input", "from", "to", "step" * (fixed or bool(model.stream))]]
     rows += [
         [
             ctext.comment(f.name),
@@ -127,7 +133,7 @@ def opening(design: Design) -> list[str]:
             ctext.figure(f.high),
             ctext.figure(f.step) if isinstance(f, IntegerField) else "",
         ]
-        for f in design.inputs
+        for f in design.contract.readings
     ]
     table = ["Ranges", *aligned(rows).split("\n")]
     return [ctext.comment(line).rstrip() for line in (*lines, "", *table)]

@@ -66,11 +66,12 @@ class Header:
 
 def emit(design: Design) -> Header:
     options = design.options
-    c = Primitives(options.name, [chip.target for chip in options.chips], options.portable)
+    c = Primitives(options.name, [chip.target for chip in options.chips], options.portable, design.input_type)
     template, own = _fixed(design, c) if isinstance(design, FixedDesign) else _floating(design, c)
-    _require_room(design, own["body"])
     context = interface(design)
-    example = render("example.c.j2", **context).rstrip()
+    stream = context["s"]
+    _require_room(design, own["body"], stream["size"] if stream else 0)
+    example = render("stream/example.c.j2" if stream else "example.c.j2", **context).rstrip()
     context |= {
         "version": VERSION,
         "opening": comments.opening(design),
@@ -78,6 +79,7 @@ def emit(design: Design) -> Header:
         "options_line": comments.options_line(options),
         "too_far": own["body"].table_bytes > _NEAR_FLASH,
         "cal": design.calibration and calibration.context(design, design.calibration, c),
+        "window_tuned": c.window(stream["sums"]) if stream and stream["stream"].window > 1 else [],
         "trained": trained.tables(design.model),
     }
     tables = [*own["body"].tables, *(context["cal"]["tables"] if design.calibration else ())]
@@ -128,17 +130,17 @@ def _calls_library(design: FloatDesign) -> bool:
     return any(isinstance(node, Apply) for node in design.program.nodes)
 
 
-def _require_room(design: Design, body: FunctionBody) -> None:
+def _require_room(design: Design, body: FunctionBody, state: int) -> None:
     """Refuse what cannot fit a named part. Code is not known until it is compiled, so it is estimated."""
     longest = max((table.bytes for table in body.tables), default=0)
     for part in design.options.parts:
         reach = _NEAR_FLASH if part.core == "atmega2560" else None
-        arrays = sum(each.size for each in design.inputs) + body.stack
+        arrays = sum(each.size for each in design.inputs) + body.stack + state
         for kind, known, estimate, size in (
             ("flash", body.table_bytes, _CODE_BYTES, part.flash),
             ("flash that tables can be read from", body.table_bytes, _CODE_BYTES, reach),
             ("flash for one table", longest, 0, reach and _LONGEST_ARRAY),
-            ("RAM for its inputs and stack", arrays, _FRAME_BYTES, part.ram),
+            (f"RAM for its inputs{', state' * bool(state)} and stack", arrays, _FRAME_BYTES, part.ram),
         ):
             if size and (needed := known + min(estimate, size // 8)) > size:
                 raise McugenError(

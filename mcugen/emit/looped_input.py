@@ -34,7 +34,7 @@ def read_any(
     varying = varying or {"span": columns["span"]}
     numbers = [number for name in varying for number in columns[name]]
     if len(types) > 1:
-        varying = {"offset": [f"offsetof({c.prefix}_input_t, {field.member})" for field in fields], **varying}
+        varying = {"offset": [f"offsetof({c.input_type}, {field.member})" for field in fields], **varying}
         numbers.append(_MOST_BYTES * len(fields))
     stored = stored_type(cover(numbers))
     entries = [entry for row in zip(*varying.values(), strict=True) for entry in row]

@@ -36,6 +36,7 @@ from mcugen.targets.primitives import (
     Primitive,
     Settle,
     Shift,
+    WindowSums,
 )
 from mcugen.targets.target import Target, Tuned
 from mcugen.targets.value import Value, constant
@@ -69,7 +70,10 @@ def _holds(c_type: CType, *values: Value) -> bool:
 class Primitives:
     """Collects the helpers and tables that the expressions it hands out need."""
 
-    def __init__(self, prefix: str, targets: Sequence[Target], portable: bool = False) -> None:
+    def __init__(
+        self, prefix: str, targets: Sequence[Target], portable: bool = False, input_type: str = ""
+    ) -> None:
+        self.input_type = input_type or f"{prefix}_input_t"  # the struct that predict takes
         self.prefix, self.targets, self.portable = prefix, targets, portable
         self.with_assembly = () if portable else targets
         self.bytewise = any(target.bytewise for target in targets)
@@ -342,6 +346,12 @@ class Primitives:
     def fence(self) -> list[Let]:
         """Keep the compiler from copying what follows into the branches that come before."""
         return [] if self.portable else [Let("", "", f"{self.helper('fence', 'fence')}()", kind="call")]
+
+    def window(self, sums: WindowSums) -> list[Tuned]:
+        """The tuned bodies for a stream's own template, which defines the helper."""
+        tuned = self.tuned(sums)
+        self.helper(sums.kind, "add", tuned=tuned)
+        return tuned
 
     # ---- tables in flash ----
 

@@ -17,7 +17,7 @@ from mcugen.model.stream import EMA_SCALE, Feature, Stream
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import Field, IntegerField
 from mcugen.support import ctext
-from mcugen.targets.window_sums import WindowSums
+from mcugen.targets.primitives import WindowSums
 
 _WORD = 4  # bytes
 

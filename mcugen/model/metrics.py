@@ -44,6 +44,16 @@ def held_out_errors(model: Model, output: int) -> list[HeldOutError]:
     return [each for each in (on_test_rows(model, output), cross_validated(model, output)) if each]
 
 
+def alarms(model: Model) -> list[tuple[str, float]]:
+    """For an anomaly model: where its score passes 1, and how often."""
+    if not (anomaly := model.anomaly):
+        return []
+    found = [(f"on healthy rows, held out ({model.validation})", anomaly.false_alarms)]
+    if anomaly.test_alarms is not None:
+        found.insert(0, (f"on {model.test_rows:,} test rows", anomaly.test_alarms))
+    return found
+
+
 def _known(
     where: str, score: float | None, guessing: float | None, worst: float | None = None
 ) -> HeldOutError | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mcugen.model import Model
-from mcugen.model.metrics import held_out_errors
+from mcugen.model.metrics import alarms, held_out_errors
 from mcugen.spec.contract import kind_of
 from mcugen.support.terminal import listing
 from mcugen.training.result import Training
@@ -44,7 +44,9 @@ def _places(results: Sequence[Verification]) -> str:
 
 def expectations(model: Model) -> Iterator[str]:
     """A sentence for each output, on what to expect of new readings."""
-    if not held_out_errors(model, 0):
+    if model.anomaly:
+        yield f"On new healthy readings, expect an alarm {model.anomaly.false_alarms:.1%} of the time."
+    elif not held_out_errors(model, 0):
         yield "No rows were held out, so nothing shows how it does on new readings."
     for k, output in enumerate(model.outputs[:_MOST_OUTPUTS]):
         if not (errors := held_out_errors(model, k)):
@@ -65,6 +67,7 @@ def key_figures(model: Model, results: Sequence[Verification]) -> Iterator[KeyFi
                 yield KeyFigure(format(error.worst, style), f"worst error{of}, on those rows")
             if error.guessing is not None:
                 yield KeyFigure(format(error.guessing, style), f"{measure}{of} of always guessing")
+    yield from (KeyFigure(f"{share:.1%}", f"alarms {where}") for where, share in alarms(model))
     if not results or not (contract := results[-1].contract):
         return
     kind = kind_of(contract)

@@ -1,4 +1,4 @@
-"""The pictures that suit one kind of model: curves, ellipsoids, fleets and trees."""
+"""The pictures that suit one kind of model: curves, ellipsoids, fleets, trees, streams and anomalies."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from mcugen.model.piecewise import Piecewise
 from mcugen.model.score import score
 from mcugen.model.trees import Trees
 from mcugen.report.drawing import DATA, MODEL, Panel, crosses, dots, label
+from mcugen.report.recording import recording_panel
 from mcugen.support.arrays import Floats
 from mcugen.training.dataset import SEED, Rows
 from mcugen.training.result import Pilot, Training
@@ -25,6 +26,10 @@ _ROWS = 1000
 def own_panels(training: Training) -> list[Panel]:
     """Nothing for a model that the usual pictures show well."""
     model, outputs = training.model, range(len(training.model.outputs))[:_MOST_OUTPUTS]
+    if training.features:
+        return [recording_panel(model, training.features)]
+    if model.anomaly:
+        return [_scores(model, training.sample.thinned(_ROWS))]
     if training.pilot:
         return [_units(model, training.pilot, k) for k in outputs]
     if model.kind == "ellipsoid":
@@ -34,6 +39,15 @@ def own_panels(training: Training) -> list[Panel]:
     if isinstance(model.body, Trees) and 1 < len(model.inputs) <= _MOST_SHUFFLED:
         return [_importance(model, training.sample.thinned(_ROWS))]
     return []
+
+
+def _scores(model: Model, rows: Rows) -> Panel:
+    def paint(axes: "Axes") -> None:
+        dots(axes, rows.index.astype(np.float64) + 1, model.scores(rows.x)[:, 0])
+        axes.axhline(1, color=MODEL, linewidth=1)
+        axes.set(title="The healthy rows' scores, and the alarm", xlabel="row", ylabel="score")
+
+    return paint
 
 
 def _slope(model: Model, k: int) -> Panel:

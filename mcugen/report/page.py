@@ -41,7 +41,7 @@ def page(training: Training, origin: Origin) -> str:
         version=VERSION,
         model=model,
         origin=origin,
-        title=f"{listing(model.output_names, 4)} from {listing(model.input_names, 6)}",
+        title=f"{listing(model.output_names, 4)} from {listing(model.reading_names, 6)}",
         headline=summary.headline(training),
         verdict=assessment.verdict(training, results),
         expectations=list(assessment.expectations(model)),
@@ -55,7 +55,7 @@ def page(training: Training, origin: Origin) -> str:
         costs=_costs(results),
         scores=summary.scores(training),
         comparison=verdicts.comparison(results, with_costs=False),
-        error_pictures=_embedded([] if model.classes else _error_panels(training)),
+        error_pictures=_embedded([] if model.classes or model.anomaly else _error_panels(training)),
         cost_pictures=_embedded(cost_panels(training)),
         descent=summary.descent_table(training),
         coefficients=_coefficients(model),
@@ -67,6 +67,8 @@ def page(training: Training, origin: Origin) -> str:
 
 def _fit_panels(training: Training) -> list[drawing.Panel]:
     """With one input, the fit is the best picture. With more, a fleet's or a forest's own one is."""
+    if training.model.anomaly:
+        return own_panels(training)
     fits, own = pictures.fit_panels(training.model, training.sample, training.bad_rows), own_panels(training)
     return [*fits, *own] if len(training.model.inputs) == 1 else [*own, *fits]
 
@@ -102,13 +104,11 @@ def _ranges(model: Model, contract: Contract | None) -> TextTable:
     def between(low: float, high: float) -> str:
         return f"{summary.figure(low, '.8g')} to {summary.figure(high, '.8g')}"
 
-    columns = [["input", *model.input_names]]
-    if contract:
-        columns.append(
-            ["accepted", *(between(float(each.low), float(each.high)) for each in contract.inputs)]
-        )
-    columns.append(["in the data", *(between(each.min, each.max) for each in model.inputs)])
-    if fields := [each for each in (contract.inputs if contract else ()) if isinstance(each, IntegerField)]:
+    columns, taken = [["input", *model.reading_names]], contract.readings if contract else ()
+    if taken:
+        columns.append(["accepted", *(between(float(each.low), float(each.high)) for each in taken)])
+    columns.append(["in the data", *(between(each.min, each.max) for each in model.readings)])
+    if fields := [each for each in taken if isinstance(each, IntegerField)]:
         columns.append(["field", *(f"{each.type} {each.member}" for each in fields)])
         columns.append(["step", *(summary.figure(float(each.step)) for each in fields)])
     return list(map(list, zip(*columns, strict=True)))

@@ -26,8 +26,11 @@ def overview(training: Training) -> list[Panel]:
     """The picture for `--plot`: the cost of gradient descent, a confusion matrix, or the fit."""
     if training.descent:
         return cost_panels(training)
+    if training.model.anomaly:
+        return own_panels(training)
     if training.model.classes and training.confusion is not None:
-        return [_confusion(training.model.classes.labels, training.confusion)]
+        recording = own_panels(training) if training.features else []
+        return [_confusion(training.model.classes.labels, training.confusion), *recording]
     return [*against_rows(training.model, training.sample, training.bad_rows), *own_panels(training)]
 
 

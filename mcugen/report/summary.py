@@ -10,7 +10,7 @@ import numpy as np
 
 from mcugen.model import Body, Layers, Model, Output, Trees
 from mcugen.model.equations import broken, coefficients, equations, score_names
-from mcugen.model.metrics import held_out_in
+from mcugen.model.metrics import alarms, held_out_in
 from mcugen.model.score import Score
 from mcugen.report import units
 from mcugen.support.arrays import Integers
@@ -38,6 +38,11 @@ def headline(training: Training) -> str:
     sizes = "-".join(map(str, model.network.sizes)) if model.network else ""
     outline = model.body.outline if isinstance(model.body, Trees) else ""
     method = "gradient descent" if training.descent else "lasso" if options.l1 else "exact least squares"
+    if model.anomaly:
+        count = len(model.anomaly.centres)
+        return (
+            f"Anomaly score, from {count} healthy state{'s' * (count > 1)} in {model.rows:,} {_rows(model)}"
+        )
     kind = {
         "linear": f"Linear model ({method}{', ridge' if options.l2 else ''})",
         "logistic": "Logistic regression",
@@ -50,12 +55,22 @@ def headline(training: Training) -> str:
         "boost": f"Boosted trees ({outline})",
     }[model.kind]
     dropped = f" ({training.dropped:,} dropped for a missing value)" if training.dropped else ""
-    return f"{kind} of {listing(output.name for output in model.outputs)} on {model.rows:,} rows{dropped}"
+    return f"{kind} of {listing(model.output_names)} on {model.rows:,} {_rows(model)}{dropped}"
+
+
+def _rows(model: Model) -> str:
+    return "windows" if model.stream and model.stream.window else "rows"
 
 
 def remarks(training: Training) -> list[str]:
     model = training.model
-    lines = [f"Inputs: {listing(model.input_names, 40)}", *training.notes, *units.remark(training)]
+    features = [f"Features: {listing(model.input_names, 40)}"] if model.stream else []
+    lines = [
+        f"Inputs: {listing(model.reading_names, 40)}",
+        *features,
+        *training.notes,
+        *units.remark(training),
+    ]
     if training.options.l1 and (body := model.linear):
         unused = ~np.array(body.layers[0].theta)[:, 1:].any(axis=0)
         names = listing(body.term_name(body.terms[j]) for j in np.flatnonzero(unused))
@@ -80,6 +95,8 @@ def model_scores(model: Model, run: Training | None = None) -> TextTable:
     """
     if model.is_formula:
         return []
+    if model.anomaly:
+        return [["", "score"], *([f"Alarms {where}", figure(share, ".2%")] for where, share in alarms(model))]
     on_test = f"on {model.test_rows:,} test rows"
     on_own = "on the training rows" if run else f"on the model's own {model.rows:,} rows"
     how = held_out_in(model)
@@ -249,8 +266,9 @@ def as_json(training: Training) -> dict[str, Any]:
         "dropped": training.dropped,
         "bad_rows": model.bad_rows,
         "validation": model.validation,
-        "inputs": model.input_names,
+        "inputs": model.reading_names,
         **_body_json(model.body),
+        **_time_json(model),
         **units.as_json(training),
         "outputs": _outputs_json(model),
         "notes": list(training.notes),
@@ -273,6 +291,17 @@ def as_json(training: Training) -> dict[str, Any]:
     if training.test:
         result["test"] = _test_json(training, training.test)
     return result
+
+
+def _time_json(model: Model) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if stream := model.stream:
+        statistics = dict.fromkeys(each.statistic for each in stream.features if stream.window)
+        shape = {"window": stream.window, "hop": stream.hop, "length": stream.length}
+        found["stream"] = shape | {"features": stream.names, "statistics": list(statistics)}
+    if model.anomaly:
+        found["anomaly"] = msgspec.to_builtins(model.anomaly)
+    return found
 
 
 def _outputs_json(model: Model) -> list[dict[str, Any]]:

@@ -1,16 +1,18 @@
 """Verifications as a table for people, as JSON, and as JUnit XML."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from mcugen.model import Model
-from mcugen.model.metrics import HeldOutError, cross_validated, on_test_rows
+from mcugen.model.metrics import HeldOutError, alarms, cross_validated, on_test_rows
 from mcugen.model.score import Score
 from mcugen.spec.contract import Contract, kind_of, summary
 from mcugen.support.templating import render
 from mcugen.support.terminal import listing
 from mcugen.verification.result import Cost, Run, Verification
+
+_CLOCK = 16e6  # an Uno's, at which a stream's highest rate is given
 
 
 def comparison(results: Sequence[Verification], with_costs: bool = True) -> list[list[str]]:
@@ -50,12 +52,16 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
         if validated := cross_validated(model, k):
             error_rows(k, validated.where, validated, lambda _: None)
         fitted = model.classes.accuracy if model.classes else output.rmse
+        rows.extend([f"score: alarms {on}", *[f"{share:.2%}"] * len(shown)] for on, share in alarms(model))
         if scored:
             error_rows(k, "against the data", None, lambda r: r.on_data)
         elif model.is_formula:
             add(f"{output.name}: the formula is the reference", lambda *_: "-")
         elif fitted is None:
-            add(f"{output.name}: {measure} against the data", lambda *_: "not known")
+            add(
+                f"{output.name}: {measure} against the data",
+                lambda *_: None if model.anomaly else "not known",
+            )
         else:
             own = HeldOutError(f"on the model's own {model.rows:,} rows", fitted, None, output.worst)
             error_rows(k, own.where, own, lambda _: None)
@@ -70,28 +76,14 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
         )
         add("  a trim's zero, at most", lambda _, contract: _most_zero(contract, model, k))
 
-    def chip_rows(chip: str, unit: str) -> None:
-        def of(cell: Callable[[Cost], str]) -> Callable[[Verification, Contract], str | None]:
-            return lambda r, _: next(
-                (cell(run.cost) for run in r.runs if run.target == chip and run.cost), None
-            )
-
-        add(f"{chip}, simulated: {unit}", of(lambda cost: f"{cost.mean:,.0f}"))
-        add("  at worst", of(lambda cost: f"{cost.worst:,}"))
-        add(
-            "  a tare, at worst",
-            lambda r, _: next((f"{run.tare:,}" for run in r.runs if run.target == chip and run.tare), None),
-        )
-        add("  flash, bytes", of(lambda cost: f"{cost.flash:,}"))
-        add("  static RAM + stack, bytes", of(lambda cost: f"{cost.ram:,} + {cost.stack:,}"))
-
     for k in range(len(model.outputs)):
         output_rows(k)
     add("  probabilities' bound, proven", lambda _, contract: _probability_bound(contract))
     for chip, unit in {
         run.target: run.cost.unit for result in results for run in result.runs if run.cost and with_costs
     }.items():
-        chip_rows(chip, unit)
+        for label, cell in _chip_rows(model, chip, unit):
+            add(label, cell)
     return rows
 
 
@@ -100,6 +92,41 @@ def _most_zero(contract: Contract, model: Model, k: int) -> str | None:
         return None
     zero = calibration.parameters[calibration.trim_indices(k)[0]]
     return f"{zero.real(zero.high):.6g}"
+
+
+def _chip_rows(
+    model: Model, chip: str, unit: str
+) -> Iterator[tuple[str, Callable[[Verification, Contract], str | None]]]:
+    def of(cell: Callable[[Cost], str]) -> Callable[[Verification, Contract], str | None]:
+        return lambda r, _: next((cell(run.cost) for run in r.runs if run.target == chip and run.cost), None)
+
+    yield f"{chip}, simulated: {unit}{' a sample' * bool(model.stream)}", of(lambda cost: f"{cost.mean:,.0f}")
+    yield "  at worst", of(lambda cost: f"{cost.worst:,}")
+    yield from ((label, of(cell)) for label, cell in _stream_rows(model, unit))
+    yield (
+        "  a tare, at worst",
+        lambda r, _: next((f"{run.tare:,}" for run in r.runs if run.target == chip and run.tare), None),
+    )
+    yield "  flash, bytes", of(lambda cost: f"{cost.flash:,}")
+    yield "  static RAM + stack, bytes", of(lambda cost: f"{cost.ram:,} + {cost.stack:,}")
+
+
+def _stream_rows(model: Model, unit: str) -> Iterator[tuple[str, Callable[[Cost], str]]]:
+    """With a FIFO, the mean must keep up with the samples. Without one, the slowest call must."""
+    if not (stream := model.stream):
+        return
+
+    def part(name: str) -> Callable[[Cost], str]:
+        return lambda cost: f"{getattr(cost.stream, name):,.0f}"
+
+    if stream.hop > 1:
+        yield "  a sample with no answer", part("sample")
+        yield "  the sample that closes a window, with the model", part("answer")
+        yield f"  all {stream.hop:,} samples from one answer to the next", part("hop")
+    at = f"  samples a second at {_CLOCK / 1e6:g} million {unit} a second"
+    if stream.hop > 1:
+        yield f"{at}, from a FIFO", lambda cost: f"{_CLOCK / cost.mean:,.0f}"
+    yield f"{at}{', with none' * (stream.hop > 1)}", lambda cost: f"{_CLOCK / cost.worst:,.0f}"
 
 
 def _float_bound(contract: Contract, k: int) -> str | None:

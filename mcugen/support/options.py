@@ -31,6 +31,7 @@ class Group(Enum):
     COMMON = "Common options"
     COLUMNS = "Columns and rows"
     MODEL = "The model"
+    TIME = "Time: history and windows"
     SOLVER = "Solvers and penalties"
     FLEET = "Fleets and trim"
     HEADER = "The header"

@@ -5,8 +5,17 @@ from typing import Any
 
 from mcugen.ir.integers import CType, full_range, limbs, storage
 from mcugen.targets import avr_assembly as assembly
-from mcugen.targets import avr_tile
-from mcugen.targets.primitives import ClampField, MultiplyAdd, Next, Primitive, Shift, Tile, Tiling
+from mcugen.targets import avr_tile, avr_window
+from mcugen.targets.primitives import (
+    ClampField,
+    MultiplyAdd,
+    Next,
+    Primitive,
+    Shift,
+    Tile,
+    Tiling,
+    WindowSums,
+)
 from mcugen.targets.target import EDGE, Target, Toolchain, Tuned
 from mcugen.targets.value import Value, constant
 
@@ -51,6 +60,8 @@ class Avr(Target):
                 return self._clamp(primitive)
             case Tile(width=1) as tile:
                 return Tuned(self.template, _WITH_SHORT_POINTERS, {"lines": avr_tile.one_pass(tile)})
+            case WindowSums(short=True):
+                return self._tuned(avr_window.add_sample(primitive))
         return None
 
     def origin(self, low: int, high: int) -> int:

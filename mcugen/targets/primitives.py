@@ -130,4 +130,16 @@ class FloatTile:
     rectified: bool
 
 
-Primitive = Shift | MultiplyAdd | ClampField | Settle | Next | Interpolate | Dot | Tile | FloatTile
+@dataclass(frozen=True)
+class WindowSums:
+    """Add a sample to a window's running sums. templates/stream/window.j2 has the portable body."""
+
+    kind: ClassVar[str] = "window"
+    members: tuple[tuple[str, CType], ...]  # of the struct, in order
+    most: int  # that the sum of the samples, or of their steps, can reach
+    short: bool  # whether a sample has 16 bits
+
+
+Primitive = (
+    Shift | MultiplyAdd | ClampField | Settle | Next | Interpolate | Dot | Tile | WindowSums | FloatTile
+)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mcugen.data import Table
 from mcugen.data.statistics import widening_for
+from mcugen.data.streamed import FeatureTable
 from mcugen.errors import McugenError
 from mcugen.model import Model
 from mcugen.training import holdout
@@ -17,14 +18,15 @@ from mcugen.training.dataset import Dataset
 from mcugen.training.dataset.false_readings import require_readings
 from mcugen.training.dataset.roles import assign_roles
 from mcugen.training.dataset.suspects import suspect_inputs
+from mcugen.training.estimators.anomaly import fit_anomaly, with_test_alarms
 from mcugen.training.estimators.ellipsoid import fit_ellipsoid
 from mcugen.training.estimators.terms import powers_of, terms_of
 from mcugen.training.fleet.pilot import fit_pilot
-from mcugen.training.folds import Folds
 from mcugen.training.options import TrainOptions
 from mcugen.training.result import Training, trained
 from mcugen.training.selection.choice import choose, is_a_search, polynomial_of
 from mcugen.training.selection.models import Weigh, best_model
+from mcugen.training.stream.folds import folds_for
 
 
 def fit(
@@ -39,12 +41,14 @@ def fit(
     A fleet keeps the layout of `shipped`. `weigh` holds the candidates of `--model auto` to the budgets.
     """
     whole = _dataset(table, options)
-    dataset, bad = screened(whole, options)
+    dataset, bad = (whole, []) if options.model == "anomaly" else screened(whole, options)
     searching = is_a_search(dataset, options)
     if options.unit:
         training = fit_pilot(dataset, polynomial_of(dataset, options), shipped)
     elif options.model == "ellipsoid":
         training = fit_ellipsoid(dataset, options)
+    elif options.model == "anomaly":
+        training = fit_anomaly(dataset, options)
     else:
         training = _cross_validated(dataset, options, searching, weigh)
     training = replace(
@@ -61,15 +65,19 @@ def fit(
             *_left_out(table, bad),
             *training.notes,
         ),
-        findings=(*training.findings, *suspect_inputs(dataset), *_mostly_dropped(dataset)),
+        findings=(*training.findings, *_suspects(dataset), *_mostly_dropped(dataset)),
     )
-    return training if test is None else holdout.scored(training, test)
+    return training if test is None else tested(training, test)
+
+
+def tested(training: Training, test: Table) -> Training:
+    return with_test_alarms(training, test) if training.model.anomaly else holdout.scored(training, test)
 
 
 def _cross_validated(
     dataset: Dataset, options: TrainOptions, searching: bool, weigh: Weigh | None
 ) -> Training:
-    folds, advice = Folds.of(dataset), list[str]()
+    (dataset, folds), advice = folds_for(dataset), list[str]()
     if options.model == "auto":
         training = best_model(dataset, folds, options, weigh)
     else:
@@ -77,7 +85,7 @@ def _cross_validated(
         training = trained(dataset, winner, options)
         if searching:
             training = replace(training, chosen=winner.estimator.arguments)
-        else:
+        elif not isinstance(dataset.table, FeatureTable):  # --features auto does not go with a stream
             advice += better_options(dataset, folds, winner)
     return replace(training, findings=(*training.findings, *warnings_about(training, dataset), *advice))
 
@@ -101,6 +109,11 @@ def _dataset(table: Table, options: TrainOptions) -> Dataset:
             "Leave out --relative, or drop the rows at zero with --missing COLUMN=0."
         )
     return dataset
+
+
+def _suspects(dataset: Dataset) -> list[str]:
+    """The features of one channel are bound to follow each other."""
+    return [] if isinstance(dataset.table, FeatureTable) else list(suspect_inputs(dataset))
 
 
 def _left_out(table: Table, bad: list[BadRow]) -> list[str]:

@@ -11,6 +11,7 @@ from mcugen.data import Data
 from mcugen.data.options import column_values
 from mcugen.errors import McugenError
 from mcugen.model import TASKS
+from mcugen.model.stream import STATISTICS
 from mcugen.support.options import (
     Group,
     Options,
@@ -19,6 +20,7 @@ from mcugen.support.options import (
     choice,
     count,
     flag_of,
+    one_of,
     option,
     positive,
     repeated,
@@ -29,7 +31,8 @@ from mcugen.support.options import (
 )
 
 TREE_MODELS = ("tree", "forest", "boost")
-MODELS = ("linear", "logistic", "svm", "mlp", *TREE_MODELS, "curve", "ellipsoid", "auto")
+MODELS = ("linear", "logistic", "svm", "mlp", *TREE_MODELS, "curve", "ellipsoid", "anomaly", "auto")
+WITHOUT_TARGET = ("ellipsoid", "anomaly")
 EITHER_TASK = ("mlp", *TREE_MODELS, "auto")
 SCALERS = ("zscore", "mean", "max", "none")
 SOLVERS = ("normal", "gd")
@@ -42,6 +45,7 @@ _MODELS_THAT_TAKE = {
     "relative": ("linear", "curve", "auto"),
     "balanced": ("logistic", "svm", *EITHER_TASK),
     "exact": ("curve",),
+    "false_alarms": ("anomaly",),
     "hidden": ("mlp",),
     "task": EITHER_TASK,
     "trees": ("forest", "boost"),
@@ -59,6 +63,14 @@ def _degree(flag: str, value: Any) -> Degree:
     if isinstance(value, Mapping) or "=" in str(value):
         return assignments(flag, value)
     return "auto" if str(value) == "auto" else count(flag, value, DEGREES)
+
+
+def _share(flag: str, value: Any) -> float:
+    wanted, said = "a share of at most 50%, such as 1% or 0.01", str(value).strip()
+    share = positive(flag, said.removesuffix("%"), wanted) / (100 if said.endswith("%") else 1)
+    if share > 0.5:
+        raise McugenError(f"{flag} takes {wanted}, not {said!r}.")
+    return share
 
 
 def keep_option() -> Any:
@@ -149,12 +161,31 @@ class TrainOptions(Options):
     depth: int | None = option(
         count, "D", "The most splits from a root to a leaf. [default: 6; 3 for boost]", Group.MODEL
     )
+    false_alarms: float | None = option(
+        _share, "P%", "The share of healthy rows whose anomaly score passes 1. [default: 1%]", Group.MODEL
+    )
     formula: tuple[str, ...] = repeated(
         assignments, "NAME=EXPR", "The model itself, in place of DATA. It needs --input ranges.", Group.MODEL
     )
     input: tuple[str, ...] = repeated(
         assignments, "NAME=MIN:MAX[:STEP]", "The range of an input of --formula or of a fleet.", Group.MODEL
     )
+
+    history: str | None = choice(
+        ("auto",),
+        "Add the lags and averages that pay. --features can name them, as in lag(adc,4).",
+        Group.TIME,
+    )
+    window: int | None = option(count, "N", "Predict from statistics of N consecutive samples.", Group.TIME)
+    hop: int | None = option(count, "H", "Samples from one window to the next. [default: N]", Group.TIME)
+    statistics: tuple[str, ...] = option(
+        several(one_of(STATISTICS)),
+        "LIST",
+        f"Some of {', '.join(STATISTICS)}. [default: those that pay]",
+        Group.TIME,
+        (),
+    )
+    recording: str | None = option(text, "COL", "The rows of one value are one unbroken run.", Group.TIME)
 
     scaler: str = choice(SCALERS, "How features are scaled.", Group.SOLVER, "zscore")
     solver: str | None = choice(
@@ -202,6 +233,7 @@ class TrainOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_what_is_fitted()
+        self._check_time()
         for name, models in _MODELS_THAT_TAKE.items():
             if self.model not in models and name in self.given():
                 raise McugenError(
@@ -231,13 +263,27 @@ class TrainOptions(Options):
         limits.check(len(self.hidden), limits.LAYERS - 1, "hidden layers")
         limits.check(max(self.hidden, default=0), limits.LAYER_SIZE, "neurons in a layer")
 
+    def _check_time(self) -> None:
+        if not self.window and (self.hop or self.statistics):
+            raise McugenError("--hop and --statistics are for windows. Give their length with --window.")
+        if self.history and (self.window or self.model in WITHOUT_TARGET):
+            other = "--window" if self.window else f"--model {self.model}"
+            raise McugenError(f"--history auto does not go with {other}.")
+        limits.check(self.window or 0, limits.WINDOW, "samples in a window")
+        limits.check(self.hop or 0, limits.WINDOW, "samples in a hop")
+
     def _check_what_is_fitted(self) -> None:
         given = self.given()
         if self.formula:
             for name in sorted(given.keys() - {"formula", "input"}):
                 raise McugenError(f"--formula is the whole model, so it does not go with {flag_of(name)}.")
-        elif not self.target and self.model != "ellipsoid":
+        elif not self.target and self.model not in WITHOUT_TARGET:
             raise McugenError("Name the column to predict with --target.")
+        elif self.model == "anomaly" and given.keys() & {"target", "robust"}:
+            raise McugenError(
+                "--model anomaly takes every row as healthy, so it has neither --target nor --robust. "
+                "Give it the healthy rows alone."
+            )
         elif self.model == "ellipsoid" and given.keys() & {"target", "test", "group"}:
             raise McugenError(
                 "--model ellipsoid has no target, so it takes neither --target, --test nor --group."

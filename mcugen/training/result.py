@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcugen.data.columns import with_units
+from mcugen.data.streamed import FeatureTable
 from mcugen.model import FORMAT, Classes, Model, Output
 from mcugen.model.metrics import usual_gap
 from mcugen.model.score import Score, score
@@ -72,6 +73,7 @@ class Training:
     test_r2: tuple[float | None, ...] = ()
     pilot: Pilot | None = None
     trials: tuple[Trial, ...] = ()
+    features: FeatureTable | None = None  # a stream's, beside the samples that they are from
 
 
 def trained(dataset: Dataset, winner: "Candidate", options: TrainOptions) -> Training:

@@ -13,7 +13,7 @@ from mcugen.support.terminal import listing
 from mcugen.training.dataset.classes import wants_classes
 from mcugen.training.dataset.clocks import running_times
 from mcugen.training.dataset.transform import Transform
-from mcugen.training.options import TrainOptions
+from mcugen.training.options import WITHOUT_TARGET, TrainOptions
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def input_names(features: tuple[Formula, ...]) -> list[str]:
 
 def assign_roles(table: Table, options: TrainOptions) -> Roles:
     targets, transforms = find_targets(table, options.target)
-    if not targets and options.model != "ellipsoid":
+    if not targets and options.model not in WITHOUT_TARGET:
         raise McugenError("--target is empty. Name the column to predict.")
     limits.check(len(targets), limits.OUTPUTS, "targets")
     if any(transforms) and options.model not in ("linear", "curve"):

@@ -1,0 +1,1 @@
+"""Training on time: from a table of samples to history or windows, whose features `fit` takes as rows."""
