@@ -133,7 +133,7 @@ def _runner(onnx: ModuleType, model: Any, inputs: list[Any]) -> Callable[[Floats
     def load(network: Any) -> Any:
         return runtime.InferenceSession(network.SerializeToString(), settings, ["CPUExecutionProvider"])
 
-    opsets = ", ".join(f"{each.domain} opset {each.version}".strip() for each in model.opset_import)
+    opsets = listing(sorted({f"{each.domain} opset {each.version}".strip() for each in model.opset_import}))
     with explained(
         f"The file has IR version {model.ir_version} and {opsets}, which ONNX Runtime {runtime.__version__} "
         "does not know. Upgrade onnxruntime, or export it with a lower opset_version"
