@@ -96,7 +96,7 @@ def conversion_of(read: SourceReader, data: Data, y: Any, options: Mapping[str, 
 
 def _with_targets(x: Data, y: Any, names: Names) -> tuple[Data, Any]:
     """One table from the inputs and the targets, and the names of the targets' columns."""
-    data, columns, _ = as_columns(x, y, None)
+    data, columns = as_columns(x, y)
     if data is x:
         if not all(isinstance(each, str) for each in np.ravel(y)) or names:
             raise McugenError(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from mcugen import model as core
 from mcugen.data import Data, ReadOptions, read_table
@@ -67,7 +66,7 @@ class Model(core.Model, frozen=True, kw_only=True, dict=True):
             require_replaceable(Path(path), self, new_interface)
         super().save(path)
 
-    def predict(self, data: Data, **options: Any) -> NDArray[Any]:
+    def predict(self, data: Data, **options: Any) -> Any:
         """One answer per row, as `mcugen.predict` gives."""
         from mcugen.api.predict import predict
 

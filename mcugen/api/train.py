@@ -9,7 +9,8 @@ from mcugen.api.command import command_line
 from mcugen.api.layouts import LayoutOptions, predecessor
 from mcugen.api.notebook import Model, warn
 from mcugen.data import Data, ReadOptions, Table, read_table
-from mcugen.data.targets import as_columns
+from mcugen.data.standards import TEMPERATURE, SensorOptions, require_one_answer
+from mcugen.data.targets import as_columns, pair_as_columns
 from mcugen.errors import McugenError
 from mcugen.model.file import model_at, require_replaceable
 from mcugen.report.options import ReportOptions
@@ -18,6 +19,7 @@ from mcugen.report.summary import trials_table
 from mcugen.support import files
 from mcugen.support.options import Options, ReplacingOptions, takes
 from mcugen.support.terminal import aligned
+from mcugen.training.dataset.roles import assign_roles
 from mcugen.training.estimators.descent import Diverged
 from mcugen.training.estimators.typed import from_formulas
 from mcugen.training.fit import fit
@@ -32,16 +34,16 @@ from mcugen.training.stream.request import uses_time
 if TYPE_CHECKING:
     from mcugen.api.fitting import Budget
 
-OPTIONS = (TrainOptions, LayoutOptions, ReadOptions, ReportOptions)
+OPTIONS = (TrainOptions, SensorOptions, LayoutOptions, ReadOptions, ReportOptions)
 
 
 @takes(*OPTIONS)
 def train(data: Data | None = None, target: Any = None, **options: Any) -> Model:
     """Fit a model to `data`: a path, several paths, a data frame, a dict of columns or an array.
 
-    `target` names the columns to predict, or holds their values; then `test` is a pair (X, y).
+    `target` names the columns to predict, or holds their values. `test` is more data, or a pair (X, y).
     `options` are those of `mcugen train`, as text or as Python values: `degree=2`, `hidden=(16, 8)`.
-    A `formula` takes the place of both, and the models "ellipsoid" and "anomaly" need no target.
+    A `formula` or a `sensor` takes the place of both. The models "ellipsoid" and "anomaly" need no target.
     What the summary warns of is issued as a McugenWarning.
     """
     training, _ = train_and_save(data, target, None, options)
@@ -73,31 +75,44 @@ def train_and_save(
     return training, list(contents)
 
 
+def _for_a_standard(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A standard's rows are exact, so the curve goes through them, unless another model is asked for."""
+    if options.get("model") not in (None, "curve") or options.get("degree") is not None:
+        return options
+    return {**options, "model": "curve", "exact": True}
+
+
 @dataclass(frozen=True)
 class TrainingJob:
     """The data and the validated options of a run: what `train` and `build` share."""
 
-    data: Data | None  # a formula has none
+    data: Data | None  # a formula and a sensor have none
     options: TrainOptions
     reading: ReadOptions
     pictures: ReportOptions
     layout: LayoutOptions
+    standard: SensorOptions
 
     @classmethod
     def read(cls, data: Data | None, target: Any, options: Mapping[str, Any]) -> "TrainingJob":
-        data, test = None if isinstance(data, list) and not data else data, options.get("test")
-        if options.get("formula") and data is not None:
-            raise McugenError("--formula takes the place of the data, so give one or the other.")
+        data, standard = None if isinstance(data, list) and not data else data, SensorOptions.read(options)
+        sources = (data is not None) + bool(options.get("formula")) + bool(standard.sensor)
+        if not sources:
+            raise McugenError("Name a data file, or give a --sensor or a --formula.")
+        if sources > 1:
+            raise McugenError(
+                "--formula and --sensor each take the place of the data, so give one or the other."
+            )
         if data is not None:
-            data, target, test = as_columns(data, target, test)
-        elif not options.get("formula"):
-            raise McugenError("Name a data file, or give a --formula.")
-        elif options.get("plot") or options.get("report"):
-            raise McugenError("--plot and --report show a fit to data, and a --formula has none.")
-        fitting = TrainOptions.read({**options, "target": target, "test": test})
+            data, target = as_columns(data, target)
+        elif standard.sensor:
+            target, options = target or TEMPERATURE, _for_a_standard(options)
+        elif any(map(options.get, ("plot", "report", "derive"))):
+            raise McugenError("--plot, --report and --derive work on data, and a --formula has none.")
+        fitting = TrainOptions.read({**options, "target": target})
         layout = LayoutOptions.read(options)
         layout.require_suitable(fitting.unit)
-        return cls(data, fitting, ReadOptions.read(options), ReportOptions.read(options), layout)
+        return cls(data, fitting, ReadOptions.read(options), ReportOptions.read(options), layout, standard)
 
     @property
     def sources(self) -> list[files.PathLike]:
@@ -110,11 +125,14 @@ class TrainingJob:
 
     def tables(self) -> tuple[Table | None, Table | None]:
         """The rows to fit, and those of `--test`."""
-        if self.data is None:
+        data = sensor.table() if (sensor := self.standard.sensor) else self.data
+        if data is None:
             return None, None
-        table, test = read_table(self.data, self.reading, self._wanted, self._identifiers), self.options.test
+        table, test = read_table(data, self.reading, self._wanted, self._identifiers), self.options.test
+        if sensor and len(inputs := assign_roles(table, self.options).inputs) == 1:
+            require_one_answer(table, inputs[0])
         if not isinstance(test, Share):
-            return table, self._test_table()
+            return table, self._test_table(table)
         if uses_time(table, self.options):
             return split_runs(table, test, self.options)
         return split(table, test, self.options.group)
@@ -159,7 +177,9 @@ class TrainingJob:
         return training
 
     def command(self, verb: str, *options: Options, more: tuple[str, ...] = ()) -> str:
-        return command_line(verb, self.data, self.options, self.layout, self.reading, *options, more=more)
+        return command_line(
+            verb, self.data, self.standard, self.options, self.layout, self.reading, *options, more=more
+        )
 
     def illustrations(self, training: Training, origin: Origin) -> dict[Path, str | bytes]:
         """The contents of the files of `--plot` and `--report`, for `files.write_all`."""
@@ -174,18 +194,21 @@ class TrainingJob:
             contents[report] = page(training, origin)
         return contents
 
-    def _test_table(self) -> Table | None:
-        test = self.options.test
-        if test is None:
+    def _test_table(self, table: Table) -> Table | None:
+        """The model derives its columns there, unless the rows have them, as a board's log would."""
+        if self.options.test is None:
             return None
+        test = pair_as_columns(self.options.test, table, self.options.target)
         suffixes = [Path(path).suffix.lower() for path in files.paths_in(test)]
         has_sheets = any(suffix.startswith((".xls", ".ods")) for suffix in suffixes)
-        reading = replace(self.reading, table=None, sheet=self.reading.sheet if has_sheets else None)
+        reading = replace(
+            self.reading, derive=(), table=None, sheet=self.reading.sheet if has_sheets else None
+        )
         return read_table(test, reading, self._wanted, self._identifiers)
 
     @property
     def _wanted(self) -> list[str]:
-        return [*self.options.target, *self.options.features]
+        return [*self.options.target, *self.options.features, *self.reading.derive]
 
     @property
     def _identifiers(self) -> list[str]:

@@ -11,7 +11,7 @@ from mcugen.errors import McugenError, suggestion
 from mcugen.training.options import is_share
 
 FILE_NAME = "mcugen.toml"
-_SOURCES = ("data", "formula")
+_SOURCES = ("data", "formula", "sensor")
 _PATHS = ("data", "out", "test", "join", "plot", "report", "junit", "layout_from")
 
 
@@ -20,7 +20,7 @@ class Configured(GroupedCommand):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[0]
-        has_data = any(isinstance(given.get(key), tuple | list) and given[key] for key in _SOURCES)
+        has_data = any(isinstance(given.get(key), tuple | list | str) and given[key] for key in _SOURCES)
         named = isinstance(given.get("config"), str)
         helper = self.get_help_option(ctx)
         if (named or not has_data) and not (helper and given.get(str(helper.name)) is True):

@@ -34,7 +34,7 @@ def command(model: Path, data: tuple[str, ...], **options: Any) -> None:
             raise click.NoSuchOption(word)
     loaded, reading = load(model), ReadOptions.read(options)
     if all(map(is_reading, typed := with_units_attached(data))):
-        table = read_typed(typed, loaded.input_names, reading)
+        table = read_typed(typed, loaded, reading)
     else:
         table = read_table(data, reading, loaded.input_names)
     if loaded.fleet:

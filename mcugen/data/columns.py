@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mcugen.data import cells
+from mcugen.data.derived import require_unit, with_recorded
 from mcugen.data.labels import class_indices
 from mcugen.data.streamed import FeatureTable, on_every_row, streamed
 from mcugen.data.table import Table
@@ -35,29 +36,22 @@ def input_blocks(model: Model, table: Table) -> Iterator[Floats]:
 
 
 def with_units(model: Model, table: Table) -> Model:
-    """The model, with the units that its columns have in the table that it was made from."""
+    """The model, with the units and the derived columns of the table that it was made from."""
     units = {name: table.unit(name) for name in table.names}
     inputs = tuple(replace(each, unit=units.get(each.name, "")) for each in model.inputs)
     outputs = tuple(replace(each, unit=units.get(each.name, "")) for each in model.outputs)
-    return replace(model, inputs=inputs, outputs=outputs)
+    derived = (table.samples if isinstance(table, FeatureTable) else table).derived
+    return replace(model, inputs=inputs, outputs=outputs, derived=derived)
 
 
 def has_targets(model: Model, table: Table) -> bool:
     if model.anomaly:
         return False
     try:
-        table.match([*model.reading_names, *model.output_names])
+        _completed(model, table, targets=True).match([*model.reading_names, *model.output_names])
     except McugenError:
         return False
     return True
-
-
-def require_unit(table: Table, column: str, unit: str) -> None:
-    if not cells.same_unit(table.unit(column), unit):
-        raise McugenError(
-            f"The data gives {column!r} in {table.unit(column)}, but the model was trained on "
-            f"{unit}. Units are not converted: give it in {unit}."
-        )
 
 
 def matched(model: Model, table: Table, targets: bool) -> tuple[Table, list[str]]:
@@ -74,6 +68,7 @@ def matched(model: Model, table: Table, targets: bool) -> tuple[Table, list[str]
 def _with_columns(model: Model, table: Table, targets: bool) -> tuple[Table, list[str]]:
     """The table with the missing values that the model recorded, and the columns that it reads."""
     wanted: list[Input | Output] = [*model.readings, *(model.outputs if targets else ())]
+    table = _completed(model, table, targets)
     columns = table.match([each.name for each in wanted])
     for column, each in zip(columns, wanted, strict=True):
         require_unit(table, column, each.unit or cells.unit_in_name(each.name))
@@ -81,3 +76,12 @@ def _with_columns(model: Model, table: Table, targets: bool) -> tuple[Table, lis
         f"{column}={value!r}" for column, each in zip(columns, wanted, strict=True) for value in each.missing
     ]
     return table.with_missing(recorded), columns
+
+
+def _completed(model: Model, table: Table, targets: bool) -> Table:
+    """With the derived columns that it lacks. Readings with no names are the inputs themselves."""
+    if not table.named and len(table.names) == len(model.readings):
+        return table
+    return with_recorded(
+        table, model.derived, [*model.reading_names, *(model.output_names if targets else ())]
+    )

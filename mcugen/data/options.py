@@ -8,7 +8,18 @@ import numpy as np
 
 from mcugen.data.notation import MARKS
 from mcugen.errors import McugenError
-from mcugen.support.options import Group, Options, as_given, choice, count, option, repeated, text, texts
+from mcugen.support.options import (
+    Group,
+    Options,
+    as_given,
+    assignments,
+    choice,
+    count,
+    option,
+    repeated,
+    text,
+    texts,
+)
 
 
 def column_values(flag: str, given: Any) -> tuple[str, ...]:
@@ -26,6 +37,12 @@ def _table(flag: str, given: Any) -> int | str:
 class ReadOptions(Options):
     missing: tuple[str, ...] = repeated(
         column_values, "[COL=]VALUE", 'A value that means "no reading".', Group.READING
+    )
+    derive: tuple[str, ...] = repeated(
+        assignments,
+        "NAME=EXPR",
+        'Add a computed column, such as "adc=4095*ohms/(ohms+10000)". It stands in for those that it reads.',
+        Group.COLUMNS,
     )
     sheet: str | None = option(text, "NAME", "The sheet of a workbook, by name or position.", Group.READING)
     table: int | str | None = option(

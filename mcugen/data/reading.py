@@ -12,6 +12,7 @@ from typing import IO, Any, NamedTuple
 
 from mcugen.data import formats, joining, json_lines, page, pairs, regions, serial, workbook
 from mcugen.data.delimited import read_region
+from mcugen.data.derived import with_derived
 from mcugen.data.memory import read_memory
 from mcugen.data.options import ReadOptions
 from mcugen.data.store import Store
@@ -42,8 +43,12 @@ def read_table(
 
     The columns in `identifiers` keep their text, however much it looks like a number.
     """
-    if isinstance(data, Table):
-        return data.with_missing(options.missing)
+    if not isinstance(data, Table):
+        data = _read_all(data, options, [*wanted, *options.derive], identifiers)
+    return with_derived(data.with_missing(options.missing), options.derive)
+
+
+def _read_all(data: Data, options: ReadOptions, wanted: Sequence[str], identifiers: Sequence[str]) -> Table:
     own_time, _, their_time = (options.on or "").partition("=")
     stores = _read(data, _Request(options, wanted, identifiers, own_time))
     if options.sheet is not None and all(store.row_word == "line" for store in stores):
@@ -59,7 +64,7 @@ def read_table(
         if more:
             raise McugenError("--join takes one file.")
         stores = [joining.paired(store, reference, own_time, their_time) for store in stores]
-    return concatenate_stores(stores).with_missing(options.missing)
+    return concatenate_stores(stores)
 
 
 def read_capture(text: str, source: str) -> tuple[Table, Integers]:

@@ -11,9 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from mcugen.data import cells
+from mcugen.data.memory import read_memory
 from mcugen.data.notation import CellStatistics, are_dates
 from mcugen.data.store import Store
 from mcugen.errors import McugenError, suggestion
+from mcugen.model.records import Derived
 from mcugen.support.arrays import Flags, Floats, Integers
 from mcugen.support.names import pick, tidy
 
@@ -63,6 +65,7 @@ class Table:
     _parts: tuple[_Part, ...] = field(repr=False)
     _declared: tuple[tuple[str | None, str], ...] = ()  # a column (None for all) and its word for no reading
     _shown: Flags | None = field(default=None, repr=False)  # where not all rows are
+    derived: tuple[Derived, ...] = ()  # the columns that were computed, in order
 
     @cached_property
     def left_out(self) -> dict[str, str]:
@@ -74,6 +77,8 @@ class Table:
                 reasons[name] = reasons[name] or ("no name" if j else "an index")
             if first.indices[name] in first.store.keys:
                 reasons[name] = reasons[name] or "--on"
+            if any(source.name == name for each in self.derived for source in each.sources):
+                reasons[name] = reasons[name] or "read by --derive"
         return {name: reason for name, reason in reasons.items() if reason}
 
     def holds_words(self, column: str) -> bool:
@@ -120,6 +125,21 @@ class Table:
             column, equals, value = each.rpartition("=")
             declared.append((self.find(column) if equals else None, cells.plain(value)))
         return replace(self, _declared=(*self._declared, *declared)) if declared else self
+
+    def with_column(self, derived: Derived, values: Floats) -> "Table":
+        """The same table with one more column, which has a value for each row."""
+        parts, start = [], 0
+        for part in self._parts:
+            store, rows = part.store, part.store.rows
+            if not rows:
+                continue
+            added = read_memory({derived.name: values[start : start + rows]}, None)
+            joined = store.beside(added, [0], np.arange(rows))
+            joined.keys = store.keys
+            parts.append(_Part(joined, {**part.indices, derived.name: len(store.header)}))
+            start += rows
+        names = (*self.names, derived.name)
+        return replace(self, names=names, _parts=tuple(parts), derived=(*self.derived, derived))
 
     def only(self, rows: Flags) -> "Table":
         """The same table, with the numbers of all other rows missing. Rows keep their places."""
@@ -231,7 +251,9 @@ class Table:
         raise McugenError(f"{self._source} has no column {column!r}.{hint} {suggestion(column, self.names)}")
 
     def _no_reading(self, column: str) -> set[str]:
-        return {value for name, value in self._declared if name in (None, column)}
+        """A code that was declared for every column is one of the file's, not of a formula's results."""
+        computed = any(each.name == column for each in self.derived)
+        return {value for name, value in self._declared if name == column or not (name or computed)}
 
     def _strays(self, part: _Part, column: str) -> Counter[str]:
         """The words in a column that were not declared to mean "no reading"."""

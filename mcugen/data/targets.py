@@ -1,21 +1,53 @@
 """Targets that a Python caller gives as values beside the inputs, as scikit-learn takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from mcugen.data.features import find_targets
 from mcugen.data.reading import Data
 from mcugen.data.table import Table
 from mcugen.errors import McugenError
 from mcugen.support import files
+from mcugen.support.terminal import listing
 
 
-def as_columns(data: Data, target: Any, test: Data | None) -> tuple[Data, Any, Data | None]:
+def as_columns(data: Data, target: Any) -> tuple[Data, Any]:
     """Where `target` holds values rather than names, join them to the inputs."""
-    if not _holds_values(data, target):
-        return data, target, test
-    return *_beside(data, target), _beside(*test)[0] if isinstance(test, tuple) and len(test) == 2 else test
+    return _beside(data, target) if _holds_values(data, target) else (data, target)
+
+
+def pair_as_columns(test: Data, table: Table, target: Sequence[str]) -> Data:
+    """Where `test` is a pair (X, y), its columns under the names that they have in the training table.
+
+    y holds the targets in order, unless it has their names. An X with no names has the others in order.
+    """
+    if not (isinstance(test, tuple) and len(test) == 2) or files.paths_in(test):
+        return test
+    x, y = _columns(test[0], "c"), _columns(test[1], "y")
+    targets = find_targets(table, target)[0]
+    if set(y) != set(targets):
+        y = _renamed(y, targets, "y")
+    if not (
+        isinstance(test[0], Mapping)
+        or hasattr(test[0], "columns")
+        or x.keys() <= set(table.names) - {*targets}
+    ):
+        others = [
+            name for name in table.names if name not in (*targets, *(each.name for each in table.derived))
+        ]
+        usable = [name for name in others if name not in table.left_out]
+        x = _renamed(x, usable if len(usable) == len(x) else others, "X")
+    return _beside({name: column for name, column in x.items() if name not in y}, y)[0]
+
+
+def _renamed(columns: Mapping[str, Any], names: Sequence[str], part: str) -> dict[str, Any]:
+    if len(columns) != len(names):
+        raise McugenError(
+            f"In test=(X, y), {part} must have a column for each of {listing(names)}. It has {len(columns)}."
+        )
+    return dict(zip(names, columns.values(), strict=True))
 
 
 def _holds_values(data: Data, target: Any) -> bool:

@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 
 from mcugen.data import cells
+from mcugen.data.derived import origins
 from mcugen.data.memory import read_memory
 from mcugen.data.options import ReadOptions
 from mcugen.data.table import Table, concatenate_stores
 from mcugen.errors import McugenError
-from mcugen.support.names import index_of
+from mcugen.model import Model
+from mcugen.support.names import index_of, pick
 from mcugen.support.terminal import listing
 
 
@@ -30,8 +32,15 @@ def is_reading(word: str) -> bool:
     return (numbers or "=" in word) and not os.path.exists(word)
 
 
-def read_typed(words: Sequence[str], names: Sequence[str], options: ReadOptions) -> Table:
-    """One row of these inputs, by name or in order. Several values of a lone input are a row each."""
+def read_typed(words: Sequence[str], model: Model, options: ReadOptions) -> Table:
+    """One row of a model's inputs, by name or in order. Several values of a lone input are a row each.
+
+    The columns that derived inputs come from can be named instead.
+    """
+    names, sources = model.reading_names, origins(model.derived, model.reading_names)
+    typed = (word.partition("=")[0] for word in words if "=" in word)
+    if any(pick(name, sources) and not pick(name, names) for name in typed):
+        names = sources
     if len(names) > 1:
         words = [part for word in words for part in ([word] if word.count("=") == 1 else word.split(","))]
     given = [word.rstrip(",").rpartition("=") for word in words if word]

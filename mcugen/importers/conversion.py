@@ -9,7 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from mcugen.data import Table
-from mcugen.data.columns import require_unit, with_units
+from mcugen.data.columns import with_units
+from mcugen.data.derived import require_unit
 from mcugen.data.statistics import describe_inputs
 from mcugen.errors import McugenError
 from mcugen.importers import bodies

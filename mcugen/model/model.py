@@ -17,7 +17,7 @@ from mcugen.model.fleet import Fleet
 from mcugen.model.inverse import extended, inverse
 from mcugen.model.layers import Layers
 from mcugen.model.piecewise import Piecewise
-from mcugen.model.records import Classes, Input, Output, Record, require
+from mcugen.model.records import Classes, Derived, Input, Output, Record, require
 from mcugen.model.stream import Stream
 from mcugen.model.trees import Trees
 from mcugen.support import files
@@ -48,6 +48,7 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
     fleet: Fleet | None = None  # where each unit has its own coefficients
     stream: Stream | None = None  # where the inputs are features of samples over time
     anomaly: Anomaly | None = None
+    derived: tuple[Derived, ...] = ()  # how data gets its columns; no answer for a reading depends on them
 
     def __post_init__(self) -> None:
         _validate(self)
@@ -182,6 +183,9 @@ def _validate(model: Model) -> None:
     model.body.validate(model.input_names)
     _validate_outputs(model)
     _validate_figures(model)
+    for each in model.derived:
+        reads = formula.columns(formula.parse(each.formula))
+        require(reads == [source.name for source in each.sources] != [], "a derived column is malformed")
     if stream := model.stream:
         stream.validate(model.inputs)
         require(not model.fleet, "a fleet has no stream")

@@ -53,6 +53,25 @@ class Output(Record, frozen=True, kw_only=True):
     unit: str = ""
 
 
+class Source(Record, frozen=True, kw_only=True):
+    """A column that a derived one reads."""
+
+    name: str
+    missing: tuple[float, ...] = ()
+    unit: str = ""
+
+
+class Derived(Record, frozen=True, kw_only=True):
+    """A column of --derive. Data that lacks it gets it again from the same formula."""
+
+    name: str
+    formula: str
+    sources: tuple[Source, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.formula}"
+
+
 class Classes(Record, frozen=True, kw_only=True):
     """With two classes the last layer has one row: the second class's score, the first's being zero."""
 
