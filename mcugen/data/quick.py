@@ -10,6 +10,7 @@ from mcugen.data.cells import NO_LABEL
 from mcugen.support.arrays import Floats
 
 _RUN_CHARACTERS = 1 << 15  # few enough that a run's Python objects stay in the processor's cache
+_JSON_NUMBERS = msgspec.json.Decoder(list[float])
 
 
 def flat_cells(text: str, separator: str, width: int) -> str | None:
@@ -41,10 +42,10 @@ def some_columns(text: str, separator: str, columns: Sequence[int]) -> str | Non
 
 def numbers(flat: str, separator: str) -> Floats | None:
     """A number for each cell, and NaN for an empty one. None if any cell needs a closer look."""
-    if "_" in flat:  # Python takes 1_000 for a number
+    if "_" in flat or (separator != "," and "," in flat):  # Python would read 1_000, and JSON 1,5 as two
         return None
     try:
-        return np.concatenate([_converted(run.split(separator)) for run in _runs(flat, separator)])
+        return np.concatenate([_converted(run, separator) for run in _runs(flat, separator)])
     except ValueError:
         return None
 
@@ -57,10 +58,10 @@ def _runs(flat: str, separator: str) -> Iterator[str]:
     yield flat[start:]
 
 
-def _converted(cells: Sequence[str]) -> Floats:
-    """Both libraries round correctly. msgspec is twice as quick, but knows neither +1 nor .5 nor 007."""
+def _converted(run: str, separator: str) -> Floats:
+    """Both libraries round correctly. JSON is four times as quick, but has neither +1 nor .5 nor 007."""
     try:
-        values = msgspec.convert(cells, list[float], strict=False)
-    except msgspec.ValidationError:
-        return np.array(["nan" if cell in NO_LABEL else cell for cell in cells], np.float64)
-    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))  # three times as quick as np.array
+        values = _JSON_NUMBERS.decode(f"[0,{run.replace(separator, ',')}]")  # so one empty cell fails too
+    except msgspec.DecodeError:
+        return np.array(["nan" if cell in NO_LABEL else cell for cell in run.split(separator)], np.float64)
+    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))[1:]  # thrice as quick as np.array

@@ -18,6 +18,8 @@ from mcugen.model import formula
 from mcugen.model.records import Record, require
 from mcugen.support.arrays import Floats, Integers
 
+_BLOCK_ROWS = 8192  # few enough to stay in the processor's cache while every tree reads them
+
 
 class Tree(Record, frozen=True, kw_only=True, dict=True):
     """Splits in parallel lists, the root first. A child is a later split's index, or -1 - a leaf's index.
@@ -98,19 +100,23 @@ class Tree(Record, frozen=True, kw_only=True, dict=True):
         return max(depths.values())
 
     def reached(self, x: Floats) -> Integers:
-        """The index of the leaf that each row reaches."""
-        inputs, thresholds, left, right = self._splits
-        node: Integers = np.full(len(x), self.root)
-        rows = np.flatnonzero(node >= 0)
-        while len(rows):
-            at = node[rows]
-            node[rows] = np.where(x[rows, inputs[at]] <= thresholds[at], left[at], right[at])
-            rows = rows[node[rows] >= 0]
-        return -1 - node
+        """The index of the leaf that each row reaches. All rows step together, and wait at their leaves."""
+        inputs, thresholds, children = self._nodes
+        cells, starts = np.ravel(x), np.arange(len(x)) * x.shape[1]
+        node: Integers = np.zeros(len(x), np.int64)
+        for _ in range(self.depth):
+            goes_left = cells.take(starts + inputs.take(node)) <= thresholds.take(node)
+            node = children.take(node + node + goes_left)
+        return node - len(self.input)
 
     @cached_property
-    def _splits(self) -> tuple[Integers, Floats, Integers, Integers]:
-        return np.array(self.input), np.array(self.threshold), np.array(self.left), np.array(self.right)
+    def _nodes(self) -> tuple[Integers, Floats, Integers]:
+        """The splits, then the leaves. A node's children are its right and its left; a leaf's are itself."""
+        splits, padding = len(self.input), (0,) * len(self.leaves)
+        sides = np.array([self.right, self.left], np.int64).T.ravel()
+        leaves = splits + np.arange(len(self.leaves)).repeat(2)
+        children = np.concatenate([np.where(sides < 0, splits - 1 - sides, sides), leaves])
+        return np.array(self.input + padding), np.array(self.threshold + padding, np.float64), children
 
     def validate(self, inputs: int, width: int) -> None:
         splits = len(self.input)
@@ -165,8 +171,11 @@ class Trees(Record, frozen=True, kw_only=True, dict=True, tag="trees"):
 
     def values(self, names: Sequence[str], x: Floats) -> Floats:
         total = np.zeros((len(x), self.width))
-        for tree, leaves in zip(self.trees, self._leaves, strict=True):
-            total[:, tree.span] += leaves[tree.reached(x)]
+        for start in range(0, len(x), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            rows = np.ascontiguousarray(x[block])
+            for tree, leaves in zip(self.trees, self._leaves, strict=True):
+                total[block, tree.span] += leaves.take(tree.reached(rows), axis=0)
         total[~np.isfinite(x).all(axis=1)] = np.nan
         values: Floats = total / self.divisor + self.base
         return values
