@@ -15,7 +15,7 @@ FILES = {  # the options, then the rows and the inputs that training should find
     "air_quality.csv": (f"--target CO(GT) --features {AIR} --missing -200", 7344, 8),
     "energy.csv": ("--target Y1,Y2", 768, 8),
     "energy.xlsx": ("--target Y1,Y2", 768, 8),
-    "energy_untidy.csv": ("--target Y1,Y2", 768, 8),
+    "energy_untidy.csv": ("--target Y1,Y2 --robust", 767, 8),  # line 625 has 6366 for 6.366
     "concrete.csv": ("--target 9", 1030, 8),
     "auto_mpg.data": ("--target 1", 392, 7),
     "thermistor_adc.csv": ("--target 1 --degree 5", 25, 1),

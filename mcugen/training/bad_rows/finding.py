@@ -14,7 +14,9 @@ from mcugen.training.bad_rows.systems import Regression
 from mcugen.training.dataset import Dataset, Rows
 from mcugen.training.dataset.rows import join
 from mcugen.training.estimators.linear import LeastSquares
-from mcugen.training.selection.shapes import every_shape
+from mcugen.training.folds import Folds
+from mcugen.training.selection.selector import Selector
+from mcugen.training.selection.shapes import ShapeSearch, every_shape
 
 _GROSS = 7  # standard deviations, where the other rows are many
 _MATERIAL = 1  # standard deviations of the noise: how far a row must move the answers by itself
@@ -23,6 +25,7 @@ _FEW_ROWS, _BEST_MODELS = 40, 6
 _WIDE_GAP = 8  # the variance of what the other rows say of a row, over the noise's
 _FAR = 10  # times a column's interquartile range
 _MOST_TERMS = 300
+_SEARCHED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,28 @@ def find_bad_rows(dataset: Dataset, polynomial: LeastSquares, spelled_out: bool)
     elif not dataset.roles.targets:
         found = [_contradicted([systems.ellipsoid(dataset, rows)], rows, share)]
     else:
-        found = []
-        for k in range(len(dataset.roles.targets)):
-            own = systems.regression(polynomial, rows, k)
-            if not spelled_out or _moves(own, rows, share):
-                others = (systems.regression(each, rows, k) for each in every_shape(dataset, polynomial))
-                found.append(_contradicted([own, *others], rows, share))
+        targets = range(len(dataset.roles.targets))
+        found = [_of_a_regression(dataset, polynomial, spelled_out, rows, k) for k in targets]
     bad = {row.index: row for each in found if each for row in _described(dataset, rows, each)}
     return [bad[index] for index in sorted(bad)]
+
+
+def _of_a_regression(
+    dataset: Dataset, polynomial: LeastSquares, spelled_out: bool, rows: Rows, target: int
+) -> Deletion | None:
+    own, share = systems.regression(polynomial, rows, target), len(rows) / dataset.count
+    if spelled_out and not _moves(own, rows, share):
+        return None
+    others = [systems.regression(each, rows, target) for each in every_shape(dataset, polynomial)]
+    if not (found := _contradicted([own, *others], rows, share)) or len(dataset.inputs) == 1:
+        return found
+    # Those shapes bend one input alone. Before a row is blamed, search for a law that bends several.
+    selector = Selector(Folds.of(dataset).thinned(_SEARCHED_ROWS))
+    ShapeSearch(dataset, selector, polynomial.straightened()).shapes()
+    laws = [each.estimator for each in selector.candidates if isinstance(each.estimator, LeastSquares)]
+    return _contradicted(
+        [own, *others, *(systems.regression(each, rows, target) for each in laws)], rows, share
+    )
 
 
 def _with_far_rows(dataset: Dataset) -> Rows:
