@@ -43,6 +43,10 @@ class Estimator(ABC):
         """The fit that is shipped: to every row, where `on_sample` may have seen only some."""
         return self.fit(dataset.rows) if dataset.is_sampled else on_sample
 
+    def answers(self, rows: Rows, x: Floats) -> Floats:
+        """What a fit to these rows predicts for `x`."""
+        return self.fit(rows).predict(x)
+
     @property
     def size(self) -> tuple[float, ...]:
         """Orders the estimators of one family, from the simplest."""
@@ -100,10 +104,7 @@ class Fit:
         """Each target in its own units, or the index of the class. NaN where there is no answer."""
         with np.errstate(all="ignore"):
             values = self.body.values(self.estimator.inputs, x)
-        if not self.estimator.classify:
-            return self.estimator.transform.back(values)
-        best = values.argmax(axis=1) if values.shape[1] > 1 else values[:, 0] > 0
-        return best[:, None].astype(np.float64)
+        return class_indices(values) if self.estimator.classify else self.estimator.transform.back(values)
 
     @cached_property
     def fitted(self) -> Floats:
@@ -123,9 +124,15 @@ class Fit:
 
     def _refitted(self, kept: Rows, x: Floats) -> Floats:
         if not self.estimator.classify:
-            return self.estimator.fit(kept).predict(x)
+            return self.estimator.answers(kept, x)
         present, codes = np.unique(kept.y, return_inverse=True)  # a rare class may be missing from a fold
         if len(present) == 1:
             return np.full((len(x), 1), present[0])
-        fit = self.estimator.fit(replace(kept, y=codes.reshape(-1, 1).astype(np.float64)))
-        return present[fit.predict(x).astype(np.int64)]
+        recoded = replace(kept, y=codes.reshape(-1, 1).astype(np.float64))
+        return present[self.estimator.answers(recoded, x).astype(np.int64)]
+
+
+def class_indices(scores: Floats) -> Floats:
+    """As a column. Two classes may have one score, which is above zero for the second."""
+    best = scores.argmax(axis=1) if scores.shape[1] > 1 else scores[:, 0] > 0
+    return best[:, None].astype(np.float64)

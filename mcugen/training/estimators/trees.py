@@ -1,7 +1,7 @@
-"""`--model tree`, `forest` and `boost`, which scikit-learn fits."""
+"""`--model tree` and `forest`, which scikit-learn fits, and `boost`, which LightGBM does."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from mcugen import limits
 from mcugen.data.statistics import describe_inputs
 from mcugen.errors import McugenError, optional
+from mcugen.importers.lightgbm_text import booster_source
 from mcugen.importers.sklearn_trees import trees_of
 from mcugen.model import Tree, Trees, formula
 from mcugen.model.records import Probability
@@ -16,15 +17,23 @@ from mcugen.model.thresholds import keeping_sides
 from mcugen.model.trees import float32_threshold
 from mcugen.support.arrays import Floats
 from mcugen.training.dataset import SEED, Dataset, Rows
-from mcugen.training.estimators.base import Estimator, Fit
+from mcugen.training.estimators.base import Estimator, Fit, class_indices
 from mcugen.training.estimators.threads import one_thread
 from mcugen.training.options import TrainOptions
 
 _SIZES = {"tree": (1, 6), "forest": (10, 6), "boost": (40, 3)}  # trees and depth: a few KB of flash each
-# Boosting's learning rate times its number of trees. The last is scikit-learn's default, at 40 trees.
+# Boosting's learning rate times its number of trees. The last is LightGBM's default, at 40 trees.
 _EFFORTS = (10, 20, 4)
-_MOST_SORTED_ROWS = 5000  # above this, boosting looks for splits in histograms
 _MOST_DRAWN_ROWS = 100_000  # for one tree of a forest
+_BOOSTING = {
+    "lambda_l2": 1.0,  # without it, a class that few rows of a leaf have takes a huge step
+    "min_data_in_leaf": 0,  # LightGBM's defaults suit long tables, and would split no short one
+    "min_data_in_bin": 1,
+    "num_threads": 1,
+    "force_col_wise": True,  # or it times two methods, and the sums depend on which won
+    "verbosity": -1,
+}
+_MOST_LEAVES = 2**17  # LightGBM's limit
 _INPUT_BITS = 10
 _NARROW = 2**-8  # of its magnitude: a span to which float32 leaves under 16 bits
 
@@ -59,7 +68,6 @@ def ensembles(dataset: Dataset, options: TrainOptions) -> list["Ensemble"]:
             trees=trees,
             depth=depth,
             rate=rate,
-            histograms=dataset.count > _MOST_SORTED_ROWS,
         )
         for rate in rates
     ]
@@ -70,7 +78,6 @@ class Ensemble(Estimator):
     trees: int
     depth: int
     rate: float
-    histograms: bool
 
     @property
     def size(self) -> tuple[float, ...]:
@@ -83,13 +90,12 @@ class Ensemble(Estimator):
     def fit(self, rows: Rows) -> Fit:
         scaling = _Scaling(rows, self.classify)
         x, y = scaling.inputs(rows.x), scaling.targets(rows.y)
-        # A booster takes one target at a time.
-        targets = list(y.T) if self.kind == "boost" or y.shape[1] == 1 else [y]
-        with one_thread(self.kind):
-            parts = [
-                trees_of(self._library_estimator(len(rows)).fit(x, each, self.weights(rows)))
-                for each in targets
-            ]
+        if self.kind == "boost":
+            parts = [cast(Trees, booster_source(each).body) for each in self._boosters(x, y, rows)]
+        else:
+            with one_thread(self.kind):
+                grown = self._grower(len(rows)).fit(x, y[:, 0] if y.shape[1] == 1 else y, self.weights(rows))
+            parts = [trees_of(grown)]
         base = np.concatenate([part.base for part in parts])
         trees = (scaling.undone(tree, tree.first + k) for k, part in enumerate(parts) for tree in part.trees)
         body = Trees(
@@ -103,22 +109,38 @@ class Ensemble(Estimator):
         notes = (f"Learning rate {self.rate:.3g}, chosen by cross-validation.",)
         return Fit(self, rows, body, notes=notes if self.kind == "boost" else ())
 
-    def _library_estimator(self, rows: int) -> Any:
+    def answers(self, rows: Rows, x: Floats) -> Floats:
+        """A booster answers for itself, since converting its trees takes as long as growing them."""
+        if self.kind != "boost":
+            return super().answers(rows, x)
+        scaling = _Scaling(rows, self.classify)
+        boosters = self._boosters(scaling.inputs(rows.x), scaling.targets(rows.y), rows)
+        scores = np.column_stack(
+            [each.predict(scaling.inputs(x), raw_score=True, num_threads=1) for each in boosters]
+        )
+        return class_indices(scores) if self.classify else scores * scaling.size + scaling.centre
+
+    def _grower(self, rows: int) -> Any:
         settings: dict[str, Any] = {"max_depth": self.depth, "random_state": SEED}
-        if self.kind == "tree":
-            module, name = "tree", "DecisionTree"
-        elif self.kind == "forest":
-            module, name = "ensemble", "RandomForest"
+        module, name = ("tree", "DecisionTree") if self.kind == "tree" else ("ensemble", "RandomForest")
+        if self.kind == "forest":
             settings |= {"n_estimators": self.trees, "max_samples": min(rows, _MOST_DRAWN_ROWS)}
-        elif not self.histograms:
-            module, name = "ensemble", "GradientBoosting"
-            settings |= {"n_estimators": self.trees, "learning_rate": self.rate}
-        else:
-            module, name = "ensemble", "HistGradientBoosting"
-            settings |= {"max_iter": self.trees, "learning_rate": self.rate, "l2_regularization": 1.0}
-            settings |= {"max_leaf_nodes": None, "min_samples_leaf": 3, "early_stopping": False}
         library = optional(f"sklearn.{module}", "sklearn", f"--model {self.kind}")
         return getattr(library, name + ("Classifier" if self.classify else "Regressor"))(**settings)
+
+    def _boosters(self, x: Any, y: Any, rows: Rows) -> list[Any]:
+        """One for each target."""
+        lightgbm = optional("lightgbm", "sklearn", "--model boost")
+        classes = int(y.max()) + 1 if self.classify else 0
+        settings = _BOOSTING | {
+            "objective": "multiclass" if classes > 2 else "binary" if classes else "regression",
+            "num_class": classes if classes > 2 else 1,
+            "learning_rate": self.rate,
+            "max_depth": self.depth,
+            "num_leaves": max(2, min(2**self.depth, len(x), _MOST_LEAVES)),
+        }
+        tables = (lightgbm.Dataset(x, each, weight=self.weights(rows)) for each in y.T)
+        return [lightgbm.train(settings, each, self.trees, keep_training_booster=True) for each in tables]
 
 
 class _Scaling:

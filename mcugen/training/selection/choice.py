@@ -1,5 +1,7 @@
 """From the options to their candidates: one estimator where they spell it out, and many for an `auto`."""
 
+import math
+
 from mcugen import limits
 from mcugen.errors import McugenError
 from mcugen.support.progress import progress
@@ -14,9 +16,9 @@ from mcugen.training.selection.selector import Candidate, Selector
 from mcugen.training.selection.shapes import ShapeSearch
 
 
-def choose(dataset: Dataset, folds: Folds, options: TrainOptions) -> Candidate:
+def choose(dataset: Dataset, folds: Folds, options: TrainOptions, rival: float = math.inf) -> Candidate:
     """For any one kind of model. `models.py` chooses among the kinds."""
-    selector = Selector(folds, options.relative, options.balanced)
+    selector = Selector(folds, options.relative, options.balanced, rival)
     with progress("Cross-validating"):
         if options.model == "curve":
             require_curve(dataset, options.exact)

@@ -103,14 +103,10 @@ def best_model(dataset: Dataset, folds: Folds, options: TrainOptions, weigh: Wei
     search, tried = _Search(dataset, folds, options, weigh), list[_Tried]()
     with progress("Trying models", len(every := families(dataset, folds, options))) as advance:
         for family in every:
-            tried += search.grow(family)
+            tried += search.grow(family, _error_to_beat(tried))
             advance(1)
-    running = [each for each in tried if each.candidate and not each.trial.dropped]
-    if not running:
+    if not (running := _running(tried)):
         raise _refusal(tried)
-    # The search of shapes has already passed over the other polynomials, under the same tie rule.
-    if any(each.recipe.searches for each in running):
-        running = [each for each in running if each.recipe.model != "linear" or each.recipe.searches]
     winner = select(each.candidate for each in running if each.candidate)
     # The search may have found what a plainer recipe also gives, and that one names it better.
     alike = (each for each in tried if each.candidate and each.candidate.estimator.is_like(winner.estimator))
@@ -121,6 +117,21 @@ def best_model(dataset: Dataset, folds: Folds, options: TrainOptions, weigh: Wei
     return replace(training, chosen=chosen + " --optimize size" * best.trial.compact, trials=trials)
 
 
+def _running(tried: Sequence[_Tried]) -> list[_Tried]:
+    running = [each for each in tried if each.candidate and not each.trial.dropped]
+    # The search of shapes has already passed over the other polynomials, under the same tie rule.
+    if any(each.recipe.searches for each in running):
+        return [each for each in running if each.recipe.model != "linear" or each.recipe.searches]
+    return running
+
+
+def _error_to_beat(tried: Sequence[_Tried]) -> float:
+    """Whatever comes after the formulas is more complex than all before it, so it must do better to win."""
+    return min(
+        (each.error for each in _running(tried) if each.candidate and each.candidate.sound), default=math.inf
+    )
+
+
 @dataclass(frozen=True)
 class _Search:
     dataset: Dataset
@@ -128,11 +139,11 @@ class _Search:
     options: TrainOptions
     weigh: Weigh | None
 
-    def grow(self, family: Sequence[Recipe]) -> list[_Tried]:
+    def grow(self, family: Sequence[Recipe], rival: float) -> list[_Tried]:
         """Ever larger models, while they get better and keep the budgets."""
         tried: list[_Tried] = []
         for recipe in family:
-            last = self.attempt(recipe)
+            last = self.attempt(recipe, math.inf if recipe.model in ("linear", "curve") else rival)
             if last.trial.over_budget and tried:
                 return [*tried, *self.bisect(tried[-1].recipe, recipe, _BISECTIONS), last]
             tried.append(last)
@@ -149,11 +160,11 @@ class _Search:
             return [*self.bisect(within, middle, times - 1), tried]
         return [tried, *self.bisect(middle, over, times - 1)]
 
-    def attempt(self, recipe: Recipe) -> _Tried:
+    def attempt(self, recipe: Recipe, rival: float = math.inf) -> _Tried:
         trial = Trial(recipe.text)
         try:
             options = recipe.applied_to(self.options)
-            candidate = choose(self.dataset, self.folds, options)
+            candidate = choose(self.dataset, self.folds, options, rival)
             training = trained(self.dataset, candidate, options) if self.weigh else None
         except McugenError as error:
             return _Tried(recipe, replace(trial, dropped="cannot be fitted", reason=str(error)))

@@ -53,7 +53,11 @@ def select(candidates: Iterable[Candidate]) -> Candidate:
 class Selector:
     """Collects candidates. It gives up on one as soon as that is sure to lose."""
 
-    def __init__(self, folds: Folds, relative: bool = False, balanced: bool = False) -> None:
+    def __init__(
+        self, folds: Folds, relative: bool = False, balanced: bool = False, rival: float = math.inf
+    ) -> None:
+        """`rival` is a simpler model's error. What loses to it on one splitting is scored on no more."""
+        self.rival = rival
         self.folds, self.criterion = folds, Criterion.of(folds, relative, balanced)
         self.candidates: list[Candidate] = []
         self.to_beat = math.inf  # no error above this is of any interest
@@ -100,6 +104,8 @@ class Selector:
             if error * doubt > bar:
                 return None
             scores[splitting.name] = score(fit.rows.y, quoted, self.folds.classes)
+            if error * doubt > self.rival:
+                break
         error = max(error * doubt, EXACT)
         tie, sound = self._tie(fit, error, chance), is_sound(fit, self.folds)
         uses_every_row = fit.coefficients >= self.folds.conditions and (
