@@ -16,7 +16,9 @@ from mcugen.cli.config import FILE_NAME, Configured
 from mcugen.cli.verify import print_results
 from mcugen.errors import MissingToolError
 from mcugen.report import summary, verdicts
+from mcugen.report.ranges import accepted_ranges
 from mcugen.support import files
+from mcugen.support.terminal import aligned
 
 
 @click.command("build", cls=Configured)
@@ -64,6 +66,8 @@ def command(data: tuple[str, ...], config: Path | None, as_json: bool, **options
         )
     else:
         click.echo(summary.summary(result.training, brief=True) + "\n")
+        if result.results and (last := result.results[-1]).contract and last.model and not last.model.stream:
+            click.echo(aligned(accepted_ranges(last.model, last.contract)) + "\n")
         print_results(result.results)
         for line in (*result.notes, *changes):
             click.echo(line)

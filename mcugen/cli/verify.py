@@ -26,6 +26,9 @@ def print_results(results: Sequence[Verification]) -> None:
     for result in results:
         if result.contract and result.model and (clamped := clamped_data(result.contract, result.model)):
             click.echo(f"Warning: {clamped}")
+        for name, found in result.out_of_range.items():
+            rows = "test rows" if name == "test" else "rows"
+            click.echo(f"{result.path}: {found.described(rows)}. --input sets wider ranges.")
         if result.lacks_targets and result.model:
             click.echo(
                 f"The data has no {', '.join(result.model.output_names)}, so only rounding was checked."

@@ -193,6 +193,7 @@ def as_json(result: Verification) -> dict[str, Any]:
         "path": result.path,
         "passed": result.passed,
         **(summary(result.contract) if result.contract else {}),
+        "out_of_range": {name: vars(found) for name, found in result.out_of_range.items()},
         "on_data": result.scores,
         "worst_on_data": result.on_data.worst_errors if result.on_data else [],
         "on_test": _score_json(result.on_test) if result.on_test else None,

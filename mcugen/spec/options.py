@@ -51,7 +51,7 @@ class ExportOptions(Options):
 
     name: str = option(_prefix, "PREFIX", "What the names in the header start with.", Group.HEADER, "")
     input: tuple[str, ...] = repeated(
-        assignments, "NAME=MIN:MAX[:STEP]", "An input's range and step.", Group.HEADER
+        assignments, "NAME=MIN:MAX[:STEP]", "An input's range and step; * is every input.", Group.HEADER
     )
     output: tuple[str, ...] = repeated(
         assignments, "NAME=STEP[:TYPE]", "A fixed output's step and type.", Group.HEADER
@@ -221,14 +221,15 @@ class InputRequest:
 
 def input_requests(given: Sequence[str], names: Sequence[str]) -> list[InputRequest]:
     requests = [InputRequest()] * len(names)
-    for text in given:
+    for text in sorted(given, key=lambda each: not each.startswith("*=")):  # a name overrides the star
         name, _, numbers = text.rpartition("=")
         parts = numbers.split(":")
         if not name or len(parts) not in (2, 3):
             raise McugenError(f"--input takes NAME=MIN:MAX or NAME=MIN:MAX:STEP, not {text!r}.")
         low, high = (exact_number(part, f"--input {text}") if part.strip() else None for part in parts[:2])
         step = exact_positive(parts[2], f"--input {text}") if len(parts) == 3 else None
-        requests[index_of(name, names, "input")] = InputRequest(low, high, step)
+        for j in range(len(names)) if name == "*" else [index_of(name, names, "input")]:
+            requests[j] = InputRequest(low, high, step)
     return requests
 
 

@@ -16,6 +16,7 @@ from mcugen.model import Model
 from mcugen.model.score import Score, score
 from mcugen.spec import contract as contracts
 from mcugen.spec.contract import Contract, FixedContract
+from mcugen.spec.out_of_range import out_of_range
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
@@ -85,8 +86,12 @@ def examine(
     result.not_run = {
         part.name: f"its core, {part.foreign}, cannot be simulated" for part in result.parts if part.foreign
     }
-    parts = [_data_rows(model, each, options) for each in (table, test) if each is not None]
-    width = len(model.inputs)
+    given = {name: each for name, each in {"data": table, "test": test}.items() if each is not None}
+    parts = [_data_rows(model, each, options) for each in given.values()]
+    width, spans = len(model.inputs), [(each.low, each.high) for each in contract.inputs]
+    for name, part in zip(given, parts, strict=True):
+        if found := out_of_range(model.input_names, spans, part[:, :width]):
+            result.out_of_range[name] = found
     readings = np.concatenate([part[:, :width] for part in parts]) if parts else None
     truths = [part[:, width:] for part in parts if part.shape[1] > width]
     result.lacks_targets = bool(parts) and not truths and not model.anomaly

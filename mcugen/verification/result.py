@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from mcugen.model import Model
 from mcugen.model.score import Score
 from mcugen.spec.contract import Contract
+from mcugen.spec.out_of_range import OutOfRange
 from mcugen.targets.parts import Part
 
 
@@ -64,6 +65,7 @@ class Verification:
     not_run: dict[str, str] = field(default_factory=dict)  # the reason, by part
     left_out: list[str] = field(default_factory=list)  # a fleet's units that get no record, and so no score
     notes: list[str] = field(default_factory=list)  # on rows of the data that rounding takes to other leaves
+    out_of_range: dict[str, OutOfRange] = field(default_factory=dict)  # of the "data" and "test" rows
     lacks_targets: bool = False  # there was data, but with nothing to score against
 
     @property
