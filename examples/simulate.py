@@ -1,5 +1,6 @@
 """Write the simulated tables in this folder. No sensor was measured: each is a formula plus noise."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -82,12 +83,59 @@ def compass(random: Generator) -> Columns:
     return {name: (column, "%.0f") for name, column in zip(("mx", "my", "mz"), counts.T, strict=True)}
 
 
+def probe(random: Generator) -> Columns:
+    """A pH probe with a time constant of 12 s, read each second on a 16-bit ADC as it is moved about."""
+    ph = np.repeat(random.uniform(4, 10, 20), 30)
+    settled = np.array(list(itertools.accumulate(ph, lambda level, new: level + (new - level) / 12)))
+    adc = 30_000 - 2000 * settled + random.normal(0, 2, len(ph))
+    return {"millis": (1000 * np.arange(len(ph)), "%d"), "adc": (adc, "%.0f"), "ph": (ph, "%.2f")}
+
+
+def gestures(random: Generator) -> Columns:
+    """Five people's three gestures, in milli-g. Each take is the 32 samples from the start of a movement."""
+    takes, time = [], np.arange(32) / 32
+    moves = {"punch": ((1500, 300, 200), 1), "wave": ((300, 1200, 200), 2), "shake": ((700, 700, 500), 6)}
+    for person in range(5):
+        strength = random.uniform(0.7, 1.3, 3)
+        for name, (sizes, turns) in list(moves.items()) * 4:
+            swing = np.cos(2 * np.pi * turns * random.uniform(0.8, 1.2) * time)[:, None]
+            takes.append((person, name, random.normal(swing * strength * sizes + [0, 0, 1000], 60)))
+    people, names, samples = zip(*takes, strict=True)
+    axes = zip(("ax", "ay", "az"), np.concatenate(samples).T, strict=True)
+    return {
+        "person": (np.repeat(people, 32), "%d"),
+        "take": (np.repeat(range(len(takes)), 32), "%d"),
+        "gesture": (np.repeat(names, 32), "%s"),
+    } | {name: (column, "%.0f") for name, column in axes}
+
+
+def vibration(random: Generator) -> Columns:
+    """A healthy fan's 47 Hz, from an analog accelerometer on a 10-bit ADC at 1 kHz."""
+    seconds = np.arange(128 * 60) / 1000
+    swing = 200 * (1 + 0.03 * np.sin(2.1 * seconds) + 0.02 * np.sin(0.9 * seconds + 1))
+    millivolts = 2500 + swing * np.sin(2 * np.pi * 47 * seconds) + random.uniform(-15, 15, len(seconds))
+    return {"adc": (millivolts * 1023 / 5000, "%d")}
+
+
 def as_csv(columns: Columns) -> str:
     cells = [np.char.mod(form, np.asarray(values)) for values, form in columns.values()]
     return "".join(",".join(row) + "\n" for row in [columns, *zip(*cells, strict=True)])
 
 
 if __name__ == "__main__":
-    for sensor in (gas_sensor, thermistor, load_cell, adc, fan, thermocouple, battery, gas_ratio, compass):
+    for sensor in (
+        gas_sensor,
+        thermistor,
+        load_cell,
+        adc,
+        fan,
+        thermocouple,
+        battery,
+        gas_ratio,
+        compass,
+        probe,
+        gestures,
+        vibration,
+    ):
         path = Path(__file__).with_name(f"{sensor.__name__}.csv")
         path.write_text(as_csv(sensor(np.random.default_rng(SEED))), encoding="utf-8", newline="\n")

@@ -112,3 +112,13 @@ def test_the_recipes_measure_their_sensors(follow, tmp_path):
     for reading in rows("compass"):
         assert firmware.read_field(*map(int, reading), field)
         assert math.hypot(*field) == pytest.approx(1000, abs=20)
+    settled = [
+        (firmware.read_ph(int(adc), answer), answer[0] / 100, float(ph)) for _, adc, ph in rows("probe")
+    ]
+    assert [ok for ok, _, _ in settled] == [False] + [True] * (len(settled) - 1)
+    assert max(abs(found - ph) for _, found, ph in settled[1:]) < 0.1
+    at_rest, heard = [[0, 0, 0, 0, 0, 1000]] * 5, []
+    for start in range(0, len(takes := rows("gestures")), 32):
+        samples = [*at_rest, *takes[start : start + 32]]
+        heard += [answer[0] for row in samples if firmware.read_gesture(*map(int, row[3:]), answer)]
+    assert [("punch", "shake", "wave")[each] for each in heard] == [row[2] for row in takes[::32]]

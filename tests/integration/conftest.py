@@ -37,7 +37,7 @@ def uno(need, tool, tmp_path_factory):
     """The lines that a sketch prints on a simulated Uno: one for each voltage on A0."""
     need("simavr", "arduino-builder", "avr-g++")
     program = tmp_path_factory.mktemp("uno") / "uno"
-    tool("cc", Path(__file__).with_name("uno.c"), "-o", program, "-lsimavr", "-lelf")
+    tool("cc", Path(__file__).with_name("uno.c"), "-o", program, "-lsimavr", "-lelf", "-lm")
 
     def run(image, millivolts, eeprom=None):
         env = {"UNO_EEPROM": str(eeprom)} if eeprom else None

@@ -102,6 +102,22 @@ def test_the_scale_needs_its_record_and_keeps_its_tare_across_a_reset(built, uno
     assert eeprom.read_bytes().startswith(record)
 
 
+@pytest.mark.thorough
+def test_the_fan_monitor_hears_a_fault_and_keeps_what_it_learnt_across_a_reset(built, uno):
+    folder = built("arduino-uno-fan")
+    image, eeprom = folder / "build/sketch/fan.ino.elf", folder / "eeprom.bin"
+    eeprom.write_bytes(b"\xff" * 1024)
+
+    def heard(*voltages):
+        """Each lasts two lines, since the first window still has some of the one before."""
+        lines = uno(image, [voltages[0], *(each for one in voltages for each in [one] * 2)], eeprom)
+        return [lines[0], *(line.partition(",")[0] for line in lines[2::2])]
+
+    assert heard("2500~200", "2500~330", "2200~260") == ["normal from training", "ok", "ALARM", "ALARM"]
+    assert uno(image, ["2200~260", "2200~260", "2200~260l"], eeprom)[-1] == "learnt"
+    assert heard("2200~260", "2200~400", "0") == ["normal from EEPROM", "ok", "ALARM", "ALARM"]
+
+
 def test_the_stm32f1_prints_pythons_answer(qemu, built):
     folder = built("stm32f1-make")
     with qemu(folder) as (first, ask):
