@@ -1,5 +1,14 @@
 /*
- * co_fixed: co_ppm from 3 inputs, in fixed point. C99 or C++11.
+ * co_fixed: gives co_ppm from s1, t, rh, in fixed point. C99 or C++11, with no heap.
+ *
+ * Include this file, which needs no other, and call it like this:
+ *   int32_t x[CO_FIXED_N_INPUTS];
+ *   x[CO_FIXED_INPUT_S1] = 1972;
+ *   x[CO_FIXED_INPUT_T] = 192; // 19.2, in steps of 0.1
+ *   x[CO_FIXED_INPUT_RH] = 554; // 55.4, in steps of 0.1
+ *   co_fixed_output_t y;
+ *   bool in_range = co_fixed_predict_int32(x, &y);
+ *   int16_t co_ppm_x100_out = y.co_ppm_x100; // in steps of 0.01
  *
  * Model (linear, from 240 rows)
  *   co_ppm = -11.2822 + 0.01611932*s1 - 0.1451067*t - 0.03996036*rh
@@ -14,15 +23,6 @@
  *   s1      538   3412     1
  *   t      -2.3   42.2   0.1
  *   rh     -4.6  113.4   0.1
- *
- * Example
- *   int32_t x[CO_FIXED_N_INPUTS];
- *   x[CO_FIXED_INPUT_S1] = 1972;
- *   x[CO_FIXED_INPUT_T] = 192; // 19.2, in steps of 0.1
- *   x[CO_FIXED_INPUT_RH] = 554; // 55.4, in steps of 0.1
- *   co_fixed_output_t y;
- *   bool in_range = co_fixed_predict_int32(x, &y);
- *   int16_t co_ppm_x100_out = y.co_ppm_x100; // in steps of 0.01
  *
  * Made by mcugen 0.3.0 from model f5bfa5dd5a8dbc2e. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FIXED_CHECKSUM 0xDD679B0CUL /* this header's own, which a testbench prints */
+#define CO_FIXED_CHECKSUM 0x2DF96F13UL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -534,4 +534,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 0c8de298f48be22317c4cb5bf11a907b950b9fcca4eaa45da0cada77895c3318 */
+ * 3df7e8fb1731c446b21d716fddbfcd94c7df3a4ab22cd2f34553ef8a5855ecb3 */

@@ -1,5 +1,13 @@
 /*
- * co_float: co_ppm from 3 inputs, in float. C99 or C++11.
+ * co_float: gives co_ppm from s1, t, rh, in float. C99 or C++11, with no heap.
+ *
+ * Include this file, which needs no other, and call it like this:
+ *   float x[CO_FLOAT_N_INPUTS];
+ *   x[CO_FLOAT_INPUT_S1] = 1970.0f;
+ *   x[CO_FLOAT_INPUT_T] = 19.2f;
+ *   x[CO_FLOAT_INPUT_RH] = 55.0f;
+ *   bool in_range = co_float_in_range(x);
+ *   float y = co_float_predict(x);
  *
  * Model (linear, from 240 rows)
  *   co_ppm = -11.2822 + 0.01611932*s1 - 0.1451067*t - 0.03996036*rh
@@ -16,14 +24,6 @@
  *   s1      538   3412
  *   t      -2.3   42.2
  *   rh     -4.6  113.4
- *
- * Example
- *   float x[CO_FLOAT_N_INPUTS];
- *   x[CO_FLOAT_INPUT_S1] = 1970.0f;
- *   x[CO_FLOAT_INPUT_T] = 19.2f;
- *   x[CO_FLOAT_INPUT_RH] = 55.0f;
- *   bool in_range = co_float_in_range(x);
- *   float y = co_float_predict(x);
  *
  * Made by mcugen 0.3.0 from model f5bfa5dd5a8dbc2e. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
@@ -47,7 +47,7 @@
 /* ======== The interface ======== */
 
 #define CO_FLOAT_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FLOAT_CHECKSUM 0xDF5134F1UL /* this header's own, which a testbench prints */
+#define CO_FLOAT_CHECKSUM 0xE9A04384UL /* this header's own, which a testbench prints */
 #define CO_FLOAT_N_INPUTS 3
 #define CO_FLOAT_N_OUTPUTS 1
 
@@ -192,4 +192,4 @@ CO_FLOAT_OPTIONAL const float co_float_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FLOAT_INPUT_RH", "low": "-23/5", "high": "567/5"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FLOAT_OUTPUT_CO_PPM", "low": "-13265019558211987/1000000000000000", "high": "4423449688711709/100000000000000"}]}
- * 96e346a0a26e3ddd9a0834efc3e5723a5265652767435efba6c73ab8502c5c47 */
+ * d8a1dc6c0dc5edea4e2201558adc2226ad853c38946f60948675a7e26992598e */

@@ -1,5 +1,13 @@
 /*
- * fan: state from 2 inputs, in fixed point. C99 or C++11.
+ * fan: gives state from current_ma, vibration_mg, in fixed point. C99 or C++11, with no heap.
+ *
+ * Include this file, which needs no other, and call it like this:
+ *   int32_t x[FAN_N_INPUTS];
+ *   x[FAN_INPUT_CURRENT_MA] = 212;
+ *   x[FAN_INPUT_VIBRATION_MG] = 73;
+ *   fan_output_t y;
+ *   bool in_range = fan_predict_int32(x, &y);
+ *   int16_t state_out = y.state; // an index: 0 is "blocked", 1 is "normal", 2 is "unbalanced"
  *
  * Model (logistic, from 150 rows)
  *   score of blocked = -11.00168 + 0.05814775*current_ma - 0.01729232*vibration_mg
@@ -15,14 +23,6 @@
  *   input         from   to  step
  *   current_ma      94  353     1
  *   vibration_mg     1  193     1
- *
- * Example
- *   int32_t x[FAN_N_INPUTS];
- *   x[FAN_INPUT_CURRENT_MA] = 212;
- *   x[FAN_INPUT_VIBRATION_MG] = 73;
- *   fan_output_t y;
- *   bool in_range = fan_predict_int32(x, &y);
- *   int16_t state_out = y.state; // an index: 0 is "blocked", 1 is "normal", 2 is "unbalanced"
  *
  * Made by mcugen 0.3.0 from model a61e3ca1a0d7231e. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
-#define FAN_CHECKSUM 0x74A0A06DUL /* this header's own, which a testbench prints */
+#define FAN_CHECKSUM 0xA3557353UL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -554,4 +554,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 66b793b0beda09a038d4a0c50e5fa024aa4e23df2add6fb571821a4fe52e03d0 */
+ * ad398b72ed0f4f781842609329eea14e57c0c14d0fa1c1a0d179b358b8b71448 */

@@ -1,5 +1,12 @@
 /*
- * ntc: celsius from 1 input, in fixed point. C99 or C++11.
+ * ntc: gives celsius from adc, in fixed point. C99 or C++11, with no heap.
+ *
+ * Include this file, which needs no other, and call it like this:
+ *   int32_t x[NTC_N_INPUTS];
+ *   x[NTC_INPUT_ADC] = 441;
+ *   ntc_output_t y;
+ *   bool in_range = ntc_predict_int32(x, &y);
+ *   int16_t celsius_x100_out = y.celsius_x100; // in steps of 0.01
  *
  * Model (linear, from 91 rows)
  *   celsius = 24.9811270916 - 22.4914838637*log(adc/(1023-adc))
@@ -13,13 +20,6 @@
  * Ranges
  *   input  from   to  step
  *   adc      90  928     1
- *
- * Example
- *   int32_t x[NTC_N_INPUTS];
- *   x[NTC_INPUT_ADC] = 441;
- *   ntc_output_t y;
- *   bool in_range = ntc_predict_int32(x, &y);
- *   int16_t celsius_x100_out = y.celsius_x100; // in steps of 0.01
  *
  * Made by mcugen 0.3.0 from model 0c00f9ec1605cd65. This file is yours, with no conditions.
  * To change it, export again: `mcugen verify` rejects an edited copy.
@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0x5A140C63UL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x98169EE4UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -623,4 +623,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 7084ca75d2ea750c6a6df4ec9774ef7a9eea75c907fa4041b0bc74d19fb446e6 */
+ * ed5c8db6b725dde2b35793042fa75da51a0406f882228ee80a59fab366088e24 */

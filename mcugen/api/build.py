@@ -173,7 +173,7 @@ def _header_files(result: Build, placement: PlacementOptions, check: bool) -> di
             members = packages.members_of(header, placement.package)
             contents |= {destination / member: content for member, content in members.items()}
         else:
-            contents[path] = header.text
+            contents |= header.contents(path)
     return contents
 
 
@@ -231,7 +231,7 @@ def examine_header(
     """Verify a header that was just made. Its Program is at hand, so its very bits are known."""
     program = header.design.program if isinstance(header.design.program, FixedProgram) else None
     return examine(
-        header.contract, header.design.model, header.text.encode(), path, table, options, program, test
+        header.contract, header.design.model, header.whole.encode(), path, table, options, program, test
     )
 
 

@@ -42,7 +42,7 @@ def files_of(header: Header, destination: Path, placement: PlacementOptions) -> 
     """The header or its package, for `files.write_all`. Refuses where writing it would lose something."""
     if not placement.package:
         header.changes.extend(check_replacement(destination, header.contract, placement.new_interface))
-        return {destination: header.text}
+        return header.contents(destination)
     contents = packages.contents(header, placement.package, destination)
     old = packages.header_at(destination, header.name)
     header.changes.extend(check_interface(str(destination), old, header.contract, placement.new_interface))

@@ -89,7 +89,7 @@ class Budget:
         header = self.header(model)
         try:
             return Weighed(
-                header, weigh(header.contract, model, header.text.encode(), self.tables, self.limits)
+                header, weigh(header.contract, model, header.whole.encode(), self.tables, self.limits)
             )
         except MissingToolError:
             if self.binding:

@@ -8,6 +8,7 @@ from mcugen import limits
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.spec import contract as contracts
+from mcugen.spec import split
 from mcugen.support import files
 from mcugen.support.options import Group, Options, count, option, takes
 from mcugen.verification.examine import contract_for, open_bench
@@ -38,9 +39,8 @@ def testbench(
     flash, loaded, name = TestbenchOptions.read(options).flash, as_model(model), Path(header).name
     files.keep_kind(path, ".h")
     files.keep_apart([*files.paths_in(model), header], [path])
-    if not name.isprintable() or any(each in name for each in ('"', "\\", "??")):
-        raise McugenError(f"C cannot include a file called {name!r}. Rename it.")
-    source = files.read(header, limits.HEADER_BYTES)
+    split.require_includable(name)
+    source = split.read(header)
     text = contracts.as_text(source)
     try:
         contract = contract_for(loaded, text)

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from mcugen import limits
 from mcugen.board.listening import FirmwareOptions, transcript_of
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.report import verdicts
+from mcugen.spec import split
 from mcugen.support import files
 from mcugen.support.options import takes
 from mcugen.verification import on_board
@@ -41,7 +41,7 @@ def verify(
         wanted = [*loaded.reading_names, *loaded.output_names]
         units = [loaded.fleet.unit] if loaded.fleet else []
         table = None if data is None else read_table(data, ReadOptions.read(options), wanted, units)
-        source, firmware = files.read(header, limits.HEADER_BYTES), FirmwareOptions.read(options)
+        source, firmware = split.read(header), FirmwareOptions.read(options)
         transcript = transcript_of(firmware)
         result = examine_file(loaded, source, str(header), table, checking)
         if transcript:

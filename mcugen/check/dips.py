@@ -13,7 +13,7 @@ import numpy as np
 from mcugen.check.monotone import is_monotone
 from mcugen.check.proof import Proof
 from mcugen.ir.integers import Range
-from mcugen.ir.operations import Accumulate, Clamp, Load, Lookup, Product
+from mcugen.ir.operations import Accumulate, Clamp, Load, Lookup, LookupTable, Product
 from mcugen.ir.program import FixedProgram
 from mcugen.support.arrays import Integers
 
@@ -56,12 +56,17 @@ def _way(program: FixedProgram, ranges: Sequence[Range]) -> Way:
             case Load():
                 way = 0
             case Lookup(operand=operand, table=table) if inner := ways[operand]:
-                way = next((inner * own for own in (1, -1) if is_monotone(table, own)), None)
+                way = next((inner * own for own in (1, -1) if _goes(table, own, program.trimmed_table)), None)
             case Accumulate(terms=terms):
                 moving = {_way_of_term(term, ways, ranges) for term in terms} - {0} or {0}
                 way = moving.pop() if len(moving) == 1 else None
         ways.append(way)
     return ways[program.outputs[0]]
+
+
+def _goes(table: LookupTable, way: int, trimmed: bool) -> bool:
+    """A table in the cal is of lines between its trimmed knots, so the knots decide."""
+    return bool((way * np.diff(table.ends) >= 0).all()) if trimmed else is_monotone(table, way)
 
 
 def _way_of_term(term: Product, ways: Sequence[Way], ranges: Sequence[Range]) -> Way:

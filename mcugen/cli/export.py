@@ -37,7 +37,7 @@ def command(model: Path, path: Path, as_json: bool, **options: Any) -> None:
         *header.example.splitlines(),
     ]
     lines = [
-        f"Wrote {path}.",
+        f"Wrote {' and '.join(map(str, [path] if options['package'] else header.contents(path)))}.",
         *header.changes,
         *errors(header.design),
         *tuning(header.design.options),

@@ -19,10 +19,12 @@ from mcugen.emit.fixed import FixedCode
 from mcugen.emit.interface import interface
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.replacing import check_replacement
+from mcugen.emit.split import cut
 from mcugen.errors import McugenError
 from mcugen.ir.graph import Apply
 from mcugen.ir.integers import cover, local_type
 from mcugen.spec import contract as contracts
+from mcugen.spec import split
 from mcugen.spec.contract import Contract
 from mcugen.spec.design import Design, FixedDesign, FloatDesign
 from mcugen.support import files
@@ -40,6 +42,7 @@ class Header:
     design: Design
     example: str
     text: str
+    source: str | None = None  # the .c, with --split
     changes: list[str] = field(default_factory=list)  # from the header that it replaced
 
     @property
@@ -57,7 +60,22 @@ class Header:
 
     def save(self, path: files.PathLike, new_interface: bool = False) -> None:
         self.changes[:] = check_replacement(Path(path), self.contract, new_interface)
-        files.write(path, self.text)
+        files.write_all(self.contents(Path(path)))
+
+    def contents(self, path: Path) -> dict[Path, str | bytes]:
+        """What to write for a header at this path."""
+        if self.source is None:
+            return {path: self.text}
+        if path.suffix.lower() == ".c":
+            raise McugenError(
+                f"With --split, name the header, {path.with_suffix('.h')}. Its .c goes beside it."
+            )
+        return {path: self.text, split.source_path(path): split.including(self.source, path.name)}
+
+    @property
+    def whole(self) -> str:
+        """As `split.read` gives it from disk."""
+        return self.text + (self.source or "")
 
     def summary(self) -> dict[str, Any]:
         """What `export --json` prints."""
@@ -84,9 +102,10 @@ def emit(design: Design) -> Header:
     }
     tables = [*own["body"].tables, *(context["cal"]["tables"] if design.calibration else ())]
     context["test"] = options.self_test and self_test.context(design, own["body"], tables, c)
-    return Header(
-        design, example, contracts.sealed(render(template, **context, **own, **c.context()), design.contract)
-    )
+    code = render(template, **context, **own, **c.context())
+    if options.split:
+        return Header(design, example, *cut(code, design.contract))
+    return Header(design, example, contracts.sealed(code, design.contract))
 
 
 def _fixed(design: FixedDesign, c: Primitives) -> tuple[str, dict[str, Any]]:

@@ -107,10 +107,11 @@ def _rendered(header: Header, kind: str) -> dict[str, str]:
     }
     files = {path: render(f"packages/{template}", **context) for path, template in _LAYOUTS[kind].items()}
     if kind == "arduino":
-        with open_bench(header.contract, design.model, header.text.encode(), None) as bench:
-            test = testbench.plan(bench, header.text, f"{header.name}.h")
+        with open_bench(header.contract, design.model, header.whole.encode(), None) as bench:
+            test = testbench.plan(bench, header.whole, f"{header.name}.h")
         files[f"examples/Testbench/{header.name}_test.h"] = test.text
-    return {f"src/{header.name}.h": header.text, **files}
+    source = {f"src/{header.name}.c": header.source} if header.source else {}
+    return {f"src/{header.name}.h": header.text, **source, **files}
 
 
 def _sentence(header: Header) -> str:

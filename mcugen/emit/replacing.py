@@ -9,6 +9,7 @@ from mcugen.errors import McugenError
 from mcugen.ir.integers import within
 from mcugen.model.calibration import trim_shares
 from mcugen.spec import contract as contracts
+from mcugen.spec import split
 from mcugen.spec.contract import Contract, FixedContract, Records
 from mcugen.spec.fields import Field, IntegerField
 from mcugen.support import ctext
@@ -17,7 +18,12 @@ from mcugen.support.terminal import listing, quoted
 
 def check_replacement(path: Path, new: Contract, new_interface: bool) -> list[str]:
     """Refuse to replace what mcugen did not write. Otherwise as `check_interface`."""
-    if not path.is_file() or not (text := contracts.as_text(path.read_bytes())).strip():
+    if new.split and (source := _text_at(beside := split.source_path(path))) and not split.is_sealed(source):
+        raise McugenError(
+            f"{beside} was not replaced, since mcugen did not write it or it was edited. "
+            "Move it, or change --name or -o."
+        )
+    if not (text := _text_at(path)):
         return []
     if not contracts.maker(text):
         raise McugenError(
@@ -33,6 +39,12 @@ def check_replacement(path: Path, new: Contract, new_interface: bool) -> list[st
             "Move or delete it."
         )
     return check_interface(str(path), text, new, new_interface)
+
+
+def _text_at(path: Path) -> str:
+    """Empty where there is nothing to lose."""
+    text = contracts.as_text(path.read_bytes()) if path.is_file() else ""
+    return text if text.strip() else ""
 
 
 def check_interface(place: str, text: str, new: Contract, new_interface: bool) -> list[str]:
@@ -112,6 +124,12 @@ def _other_changes(old: Contract, new: Contract) -> Iterator[str]:
         yield "Stored trims were set on another model. They will not load, and must be set again."
     if "normal_load" in old.functions and old.fingerprint != new.fingerprint:
         yield "Stored normals were learnt by another model. They will not load, and must be learnt again."
+    if old.split != new.split:
+        yield (
+            "Its code is now in its .c. Add that to the build."
+            if new.split
+            else "It is one file again. Delete its .c."
+        )
     if type(old) is not type(new):
         yield f"It was a {contracts.kind_of(old)} header, and is now a {contracts.kind_of(new)} one."
         return

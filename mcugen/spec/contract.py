@@ -71,6 +71,7 @@ class _Contract(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, t
         str, int
     ] = {}  # by output: 1 if it never falls as the one input rises, -1 if it never rises
     calibration: Records | None = None
+    split: bool = False  # whether the code is in a .c beside it
     inverse: Inverse | None = None  # of a fixed header with --inverse or --threshold
     samples: tuple[IntegerField, ...] = ()  # what a stream's push takes. `inputs` are then its features
     decimal_readings: bool = False  # whether trees take a float32 for its shortest decimal, or for itself
@@ -169,7 +170,14 @@ def clamped_data(contract: Contract, model: Model) -> str | None:
 
 def sealed(code: str, contract: Contract) -> str:
     """The code with its checksum filled in, followed by its contract and the digest of both."""
-    code = _CHECKSUM.sub(rf"\g<1>{zlib.crc32(code.encode()):08X}", code, count=1)
+    return with_contract(stamped(code), contract)
+
+
+def stamped(code: str) -> str:
+    return _CHECKSUM.sub(rf"\g<1>{zlib.crc32(code.encode()):08X}", code, count=1)
+
+
+def with_contract(code: str, contract: Contract) -> str:
     lines = []
     for key, value in msgspec.to_builtins(contract, enc_hook=str).items():
         rows = key in ("inputs", "outputs", "samples")
@@ -196,6 +204,12 @@ def checksum_in(text: str) -> int | None:
     """What a compiler sees of a header's identity. Headers of 0.2.0 have none."""
     found = _CHECKSUM.search(text)
     return int(found[2], 16) if found else None
+
+
+def sealed_length(text: str) -> int:
+    """Up to the end of the line with the digest."""
+    found = _TRAILER.search(text)
+    return found.end() + 1 if found else len(text)
 
 
 def is_edited(text: str) -> bool:

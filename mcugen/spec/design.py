@@ -86,6 +86,7 @@ class _Design:
             "monotone": {
                 name: way for name, way in zip(model.output_names, self.directions, strict=False) if way
             },
+            "split": options.split,
             "calibration": Records.of(calibration) if calibration else None,
             "samples": sample_fields(model, options),
             "decimal_readings": isinstance(model.body, Trees) and not options.integer_only,

@@ -69,6 +69,7 @@ class ExportOptions(Options):
     integer_only: bool = switch(
         "A fixed header with no float in it, for compilers that keep unused code.", Group.HEADER
     )
+    split: bool = switch("Write a short .h with the interface, and a .c beside it.", Group.HEADER)
     portable: bool = switch("Leave out the assembly. The answers are the same, and slower.", Group.HEADER)
     self_test: bool = switch("Add NAME_self_test(), for firmware to call at boot.", Group.HEADER)
     inverse: bool = switch(

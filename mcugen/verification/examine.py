@@ -15,6 +15,7 @@ from mcugen.ir.program import FixedProgram
 from mcugen.model import Model
 from mcugen.model.score import Score, score
 from mcugen.spec import contract as contracts
+from mcugen.spec import split
 from mcugen.spec.contract import Contract, FixedContract
 from mcugen.spec.out_of_range import out_of_range
 from mcugen.support.arrays import Floats
@@ -51,8 +52,7 @@ def examine_file(
     except McugenError as error:
         return Verification(path, checks=[Check("text", str(error))])
     result = examine(contract, model, source, path, table, options)
-    edited = "It was edited after mcugen wrote it. Delete it, and export it again."
-    result.checks.insert(0, Check("text", edited if contracts.is_edited(text) else None))
+    result.checks.insert(0, Check("text", split.fault(text)))
     return result
 
 
@@ -142,6 +142,9 @@ def open_bench(
     """`tables` are a fleet's rows, from which its units' records are made."""
     with tempfile.TemporaryDirectory(prefix="mcugen") as name:
         folder = Path(name)
+        if contract.split:
+            source, code = (part.encode() for part in split.renamed(contracts.as_text(source), "subject.h"))
+            (folder / "subject.c").write_bytes(code)
         (folder / "subject.h").write_bytes(source)
         if calibration := contract.calibration_of(model):
             yield _RecordBench(RecordJudge(contract, model, calibration, program), readings, folder, tables)

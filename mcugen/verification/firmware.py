@@ -53,7 +53,7 @@ def measure(chip: Chip, call: CallCode, inputs: bytes, folder: Path) -> Measured
 def _build(chip: Chip, call: CallCode, folder: Path, *flags: str) -> Image:
     elffile = optional("elftools.elf.elffile", "chips", "Simulating a chip")
     try:
-        _link(chip, call, folder, flags)
+        _link(chip, call, folder, [*flags, *tools.subject_sources(folder)])
     except tools.HeaderFailure:
         _require_working_toolchain(chip, folder)
         raise

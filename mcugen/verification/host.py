@@ -21,7 +21,7 @@ def call(wrappers: str, batches: Sequence[Batch], folder: Path) -> list[Answers]
     """Each entry point's answers to its rows, from subject.h in `folder`."""
     source = render("verify/host.c.j2", wrappers=wrappers, entries=[entry for entry, _ in batches])
     try:
-        return _compile_and_run(source, batches, folder)
+        return _compile_and_run(source, batches, folder, tools.subject_sources(folder))
     except HeaderFailure:
         _require_working_compiler(folder)
         raise
@@ -39,16 +39,28 @@ def _require_working_compiler(folder: Path) -> None:
         ) from failure
 
 
-def compile_library(source: str, folder: Path) -> None:
+def compile_library(source: str, folder: Path, others: Sequence[str] = ()) -> None:
     """cffi needs no Python headers to load a plain shared library."""
     (folder / "host.c").write_text(source, encoding="utf-8")
-    command = [*tools.host_compiler(), "-std=c99", "-O1", "-shared", "host.c", "-o", _LIBRARY, *_FLAGS]
+    command = [
+        *tools.host_compiler(),
+        "-std=c99",
+        "-O1",
+        "-shared",
+        "host.c",
+        *others,
+        "-o",
+        _LIBRARY,
+        *_FLAGS,
+    ]
     tools.run(command, folder, tools.COMPILE_SECONDS, "It does not compile")
 
 
-def _compile_and_run(source: str, batches: Sequence[Batch], folder: Path) -> list[Answers]:
+def _compile_and_run(
+    source: str, batches: Sequence[Batch], folder: Path, others: Sequence[str] = ()
+) -> list[Answers]:
     def prepare() -> None:
-        compile_library(source, folder)
+        compile_library(source, folder, others)
         for entry, rows in batches:
             (folder / f"batch_{entry.name}.in").write_bytes(entry.pack(rows, aligned=True))
 

@@ -47,6 +47,11 @@ def host_compiler() -> list[str]:
     )
 
 
+def subject_sources(folder: Path) -> list[str]:
+    """What is compiled beside a program that includes subject.h: the .c of --split."""
+    return [path.name for path in folder.glob("subject.c")]
+
+
 def missing(what: str, packages: str) -> MissingToolError:
     return MissingToolError(f"{what} is not installed. On Debian and Ubuntu: sudo apt-get install {packages}")
 

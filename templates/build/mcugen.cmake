@@ -4,6 +4,7 @@
 # Adds the library NAME, which gives NAME.h to the targets that link it and keeps it up to date.
 # DATA runs `mcugen build`, which trains, exports and verifies. MODEL runs `mcugen export`.
 # With --unit, DATA needs LAYOUT: the model file that shipped records were made with.
+# With --split among the OPTIONS, a target that links NAME also compiles NAME.c.
 # OPTIONS comes last. MCUGEN is the program, and MCUGEN_CC the host's C compiler.
 
 include_guard(GLOBAL)
@@ -34,7 +35,7 @@ function(mcugen_add_model name)
 
   # The options never enter a list or a COMMAND, where ; [ $<...> and $(...) in a column's name would be syntax.
   # They go, quoted, into a script. It is rewritten only when they change, and the header depends on it.
-  foreach(variable section options files_DATA files_CONFIG files_LAYOUT files_MODEL command compiler header_word)
+  foreach(variable section options files_DATA files_CONFIG files_LAYOUT files_MODEL command compiler header_word source)
     set(${variable} "")
   endforeach()
   math(EXPR last "${ARGC} - 1")
@@ -54,6 +55,12 @@ function(mcugen_add_model name)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/mcugen/${name}")
   set(header "${folder}/${name}.h")
+  if("${options} " MATCHES " \"--split\" ")
+    set(source "${folder}/${name}.c")
+    if(NOT EXISTS "${source}")
+      file(WRITE "${source}" "") # a target in another directory needs it to exist when CMake generates
+    endif()
+  endif()
   if(files_MODEL AND NOT files_DATA AND NOT files_CONFIG AND NOT files_LAYOUT)
     set(words export ${files_MODEL} -o "${header}")
   elseif(files_DATA AND files_CONFIG AND NOT files_MODEL)
@@ -77,13 +84,14 @@ function(mcugen_add_model name)
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/generate.cmake.in" "${folder}/generate.cmake" @ONLY)
 
   add_custom_command(
-    OUTPUT "${header}"
+    OUTPUT "${header}" ${source}
     COMMAND "${CMAKE_COMMAND}" -P "${folder}/generate.cmake"
     DEPENDS ${files_DATA} ${files_CONFIG} ${files_LAYOUT} ${files_MODEL} "${folder}/generate.cmake"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating ${name}.h with mcugen"
     VERBATIM)
   add_library("${name}" INTERFACE "${header}")
+  target_sources("${name}" INTERFACE ${source})
   target_include_directories("${name}" INTERFACE "${folder}")
   if(NOT WIN32 AND ";${CMAKE_C_COMPILER_ID};${CMAKE_CXX_COMPILER_ID};" MATCHES ";(GNU|Clang);")
     target_link_libraries("${name}" INTERFACE m)

@@ -13,6 +13,7 @@
 #   NAME_MODEL    in place of NAME_DATA, a model file, for `mcugen export`
 #   NAME_OPTIONS  more options, quoted as in a shell
 #
+# With --split among the options, build/probe.c has a rule too: compile it with the firmware.
 # Write a space in a path as "\ ". MCUGEN is the program, and MCUGEN_CC the host's C compiler.
 
 MCUGEN ?= mcugen
@@ -54,6 +55,9 @@ mcugen_folder_$1 := $$2
 .PHONY: mcugen-changed
 $$2/$1.h: $$($1_DATA) $$($1_CONFIG) $$($1_LAYOUT) $$($1_MODEL) $$(mcugen_changed)
 	$$(call mcugen_recipe,$1,$$(mcugen_folder_$1))
+ifneq ($$(filter --split,$$($1_OPTIONS)),)
+$$2/$1.c: $$2/$1.h ;
+endif
 .DEFAULT_GOAL := $$(mcugen_goal)
 endef
 

@@ -11,7 +11,7 @@ Each name in custom_mcugen_headers gives NAME.h on the include path, from these 
     custom_NAME_config   with the data, an mcugen.toml that holds options
     custom_NAME_layout   with the data and --unit, the model file that shipped records were made with
     custom_NAME_model    in place of the data, a model file, for `mcugen export`
-    custom_NAME_options  more options, quoted as in a POSIX shell
+    custom_NAME_options  more options, quoted as in a POSIX shell. With --split, NAME.c is compiled too
 
 custom_mcugen is the program, and custom_mcugen_cc the host's C compiler. This runs in PlatformIO's own
 Python, which cannot import mcugen.
@@ -89,6 +89,8 @@ def main():
         except (OSError, ValueError) as error:
             fail(f"cannot make {name}.h: {error}. custom_mcugen names the program, if it is not on the PATH.")
     environment.Append(CPPPATH=[str(FOLDER)])
+    if sources := [f"+<{name}.c>" for name in names if "--split" in shlex.split(setting(f"{name}_options"))]:
+        environment.BuildSources(os.path.join("$BUILD_DIR", "mcugen"), str(FOLDER), " ".join(sources))
 
 
 if not environment.IsCleanTarget():

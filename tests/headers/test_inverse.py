@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from consumer import STRICT, compile_c, examined, first_few, run_c
+from fleets import scales, thermistors
 
 import mcugen
 from mcugen.errors import McugenError
 from mcugen.spec import contract as contracts
-from tests.consumer import STRICT, compile_c, examined, first_few, run_c
-from tests.fleets import scales, thermistors
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -30,6 +30,7 @@ def pio(project, run, capfd, monkeypatch):
             GetProjectOption=options.get,
             IsCleanTarget=lambda: False,
             Append=lambda CPPPATH: included.extend(CPPPATH),
+            BuildSources=lambda build, folder, sources: included.append((folder, sources)),
             Exit=sys.exit,
         )
         runpy.run_path(script, {"Import": lambda name: None, "env": env})
@@ -48,6 +49,12 @@ def test_it_builds_once_and_again_when_the_data_or_an_option_changes(pio, projec
     assert "Wrote" in pio(**settings)[0]
     pio(model="level.json", options="--fixed --self-test --new-interface")
     assert "Probe_self_test" in HEADER.read_text()
+
+
+def test_the_c_file_of_split_joins_the_build(pio, project):
+    _, included = pio(model="level.json", options="--split")
+    assert included[1:] == [(str(project / HEADER.parent), "+<Probe.c>")]
+    assert HEADER.with_suffix(".c").is_file()
 
 
 @pytest.mark.parametrize(
