@@ -34,6 +34,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.networks
 	$(BIN)/python -m benchmarks.fleet
 	$(BIN)/python -m benchmarks.trees
+	$(BIN)/python -m benchmarks.streams
 	$(BIN)/python -m benchmarks.host
 	$(BIN)/python -m benchmarks.kinds
 	$(BIN)/python -m benchmarks.trial

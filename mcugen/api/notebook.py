@@ -76,7 +76,7 @@ class Model(core.Model, frozen=True, kw_only=True, dict=True):
         """Each class's, in the order of `classes.labels`, for each row of any data that `predict` takes."""
         from mcugen.api.predict import readings
 
-        bare = isinstance(x, np.ndarray) and x.shape[1:] == (len(self.inputs),)  # as verify gives them
+        bare = isinstance(x, np.ndarray) and x.shape[1:] == (len(self.inputs),) and not self.stream
         blocks = [x] if bare else readings(self, x, ReadOptions())
         return np.concatenate(list(map(super().probabilities, blocks)))
 

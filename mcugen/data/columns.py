@@ -30,9 +30,14 @@ def model_columns(model: Model, table: Table, targets: bool = False, every: int 
 def input_blocks(model: Model, table: Table) -> Iterator[Floats]:
     """The model's inputs, a bounded number of rows at a time. A stream's are NaN where it has no answer."""
     if not (stream := model.stream):
-        table, columns = matched(model, table, targets=False)
-        return (block.values for block in table.blocks(columns))
+        return reading_blocks(model, table)
     return on_every_row(stream, *_with_columns(model, table, targets=False))
+
+
+def reading_blocks(model: Model, table: Table) -> Iterator[Floats]:
+    """The columns that firmware gives it, which for a stream are its samples."""
+    table, columns = _with_columns(model, table, targets=False)
+    return (block.values for block in table.blocks(columns))
 
 
 def with_units(model: Model, table: Table) -> Model:

@@ -1,18 +1,21 @@
 """Rows of data that lie outside a header's ranges: how many, in which inputs, and what that costs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from mcugen.data import Table
-from mcugen.data.columns import model_columns
+from mcugen.data.columns import model_columns, reading_blocks
 from mcugen.errors import McugenError
 from mcugen.ir.graph import Span
 from mcugen.model import Model
 from mcugen.model.score import score
-from mcugen.spec.options import InputRequest
+from mcugen.spec.fields import Field
+from mcugen.spec.options import ExportOptions, InputRequest
 from mcugen.spec.ranges import choose_spans
+from mcugen.spec.stream import sample_fields
 from mcugen.support.arrays import Floats
 from mcugen.support.terminal import listing
 
@@ -38,11 +41,26 @@ def out_of_range(names: Sequence[str], spans: Sequence[Span], x: Floats) -> OutO
     return OutOfRange(int(outside.any(axis=1).sum()), len(x), inputs) if inputs else None
 
 
+def samples_out_of_range(model: Model, fields: Sequence[Field], table: Table) -> OutOfRange | None:
+    """For a stream, which clamps its samples and not its features."""
+    spans, rows, outside, inputs = [(each.low, each.high) for each in fields], 0, 0, Counter[str]()
+    for block in reading_blocks(model, table):
+        rows += len(complete := block[np.isfinite(block).all(axis=1)])
+        if found := out_of_range(model.reading_names, spans, complete):
+            outside += found.rows
+            inputs.update(found.inputs)
+    return OutOfRange(outside, rows, dict(inputs.most_common())) if outside else None
+
+
 def beyond_default_ranges(model: Model, test: Table | None) -> list[str]:
     """A warning, where a header with its default ranges would not answer the test rows as the model does."""
-    if test is None:
+    if test is None or model.anomaly:  # whose answer out of range is an alarm
         return []
     try:
+        if model.stream:
+            found = samples_out_of_range(model, sample_fields(model, ExportOptions(name="model")), test)
+            said = found and f"With a header's default ranges, {found.described('test rows')}."
+            return [f"{said} A header clamps them. --input sets wider ranges."] if said else []
         spans = choose_spans(model, [InputRequest()] * len(model.inputs))
     except McugenError:
         return []  # it has no default ranges, which export will say

@@ -115,7 +115,9 @@ class Judge:
         if clamps and (fault := self._wrong_flag(self.domain, x, answers.ok)):
             return Verdict(fault, [0.0])
         x, p = x[inside | clamps], answers.y[inside | clamps]
-        expected = self.model.probabilities(self.domain.real(np.clip(x, self.domain.low, self.domain.high)))
+        expected = Model.probabilities(
+            self.model, self.domain.real(np.clip(x, self.domain.low, self.domain.high))
+        )
         errors = np.nan_to_num(abs(p - expected), nan=np.inf).max(axis=1)
         if errors.max(initial=0) <= bound:
             return Verdict(None, [errors.max(initial=0)])
