@@ -11,6 +11,7 @@ DEGREE = 20
 FORMULA_LENGTH = 1000
 FORMULA_DEPTH = 40
 FORMULA_CONDITIONS = 16
+DESCENT_WEIGHTS = 2000  # of a logistic regression, whose Hessian has the square of this
 OUTPUTS = 256  # targets, or classes
 LAYERS = 8
 LAYER_SIZE = 1024

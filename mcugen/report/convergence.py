@@ -20,9 +20,7 @@ def cost_panels(training: Training) -> list[Panel]:
     """Nothing for a model that was not found by descent."""
     if not (descent := training.descent):
         return []
-    exact = sum((each.rmse or 0) ** 2 for each in training.exact) / 2
-    # With a penalty, J is more than the squared error.
-    return [cost_panel(descent.runs, descent.best, None if training.options.l2 else exact)]
+    return [cost_panel(descent.runs, descent.best, descent.lowest_cost)]
 
 
 def cost_panel(

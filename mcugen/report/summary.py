@@ -45,7 +45,7 @@ def headline(training: Training) -> str:
         )
     kind = {
         "linear": f"Linear model ({method}{', ridge' if options.l2 else ''})",
-        "logistic": "Logistic regression",
+        "logistic": "Logistic regression" + " (gradient descent)" * bool(training.descent),
         "svm": "Linear SVM",
         "curve": "Curve",
         "ellipsoid": "Ellipsoid calibration",
@@ -281,12 +281,13 @@ def as_json(training: Training) -> dict[str, Any]:
     if descent := training.descent:
         result |= {"costs": descent.best.costs.tolist(), **_run_json(descent.best)}
         result["runs"] = list(map(_run_json, descent.runs))
-        for output, exact in zip(result["outputs"], training.exact, strict=True):
+        for output, exact in zip(result["outputs"], training.exact, strict=False):
             output["exact_rmse"] = exact.rmse
-    if model.classes and training.confusion is not None:
+    if model.classes:
         described = msgspec.structs.asdict(model.classes)
-        result |= {"classes": list(model.classes.labels), "confusion": training.confusion.tolist()}
-        result["recall"] = _recalls(training.confusion)
+        result["classes"] = list(model.classes.labels)
+        if training.confusion is not None:
+            result |= {"confusion": training.confusion.tolist(), "recall": _recalls(training.confusion)}
         result |= {key: value for key, value in described.items() if key.endswith("accuracy")}
     if training.test:
         result["test"] = _test_json(training, training.test)

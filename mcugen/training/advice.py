@@ -79,7 +79,7 @@ def warnings_about(training: Training, dataset: Dataset) -> Iterator[str]:
     yield from _stopped_early(training)
     if training.model.classes and training.confusion is not None:
         yield from _weak_classifier(training.model.classes, training.confusion, training.options.balanced)
-    else:
+    elif not training.model.classes:
         yield from _weak(training)
     yield from _turns_round(training, dataset)
 
@@ -90,8 +90,10 @@ def _stopped_early(training: Training) -> Iterator[str]:
     scores = "; ".join(
         f"{output.name} has RMSE {output.rmse:.6g} where the exact solver gets {exact.rmse:.6g}"
         + (", which is worse than guessing the mean" if (output.r2 or 0) < 0 else "")
-        for output, exact in zip(training.model.outputs, training.exact, strict=True)
+        for output, exact in zip(training.model.outputs, training.exact, strict=False)
     )
+    if training.model.classes:
+        scores = f"J is {run.costs[-1]:.6g} where the exact solver gets {descent.lowest_cost:.6g}"
     remedy = "a smaller --epsilon" if run.ending == "epsilon" else "more --iterations"
     if run.alpha < descent.safe_alpha:  # "larger" alone would lead past the rate at which it diverges
         remedy = f"--alpha {descent.safe_alpha:g} or {remedy}"

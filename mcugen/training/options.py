@@ -40,7 +40,8 @@ SOLVERS = ("normal", "gd")
 _NOT_FOR_UNITS = ("scaler", "solver", "alpha", "iterations", "epsilon", "l1", "l2", "relative", "group")
 _WEIGHTED = ("linear", "logistic", "svm", "mlp")
 _MODELS_THAT_TAKE = {
-    **dict.fromkeys(("solver", "alpha", "epsilon", "l1", "no_intercept", "unit"), ("linear",)),
+    **dict.fromkeys(("l1", "no_intercept", "unit"), ("linear",)),
+    **dict.fromkeys(("solver", "alpha", "epsilon"), ("linear", "logistic")),
     **dict.fromkeys(("degree", "scaler", "iterations", "l2"), _WEIGHTED),
     "relative": ("linear", "curve", "auto"),
     "balanced": ("logistic", "svm", *EITHER_TASK),
@@ -189,7 +190,7 @@ class TrainOptions(Options):
 
     scaler: str = choice(SCALERS, "How features are scaled.", Group.SOLVER, "zscore")
     solver: str | None = choice(
-        SOLVERS, "Exact least squares or gradient descent. [default: normal]", Group.SOLVER
+        SOLVERS, "The exact solver, or gradient descent. [default: normal]", Group.SOLVER
     )
     alpha: tuple[float, ...] = option(
         several(positive),
@@ -221,6 +222,8 @@ class TrainOptions(Options):
 
     @property
     def descends(self) -> bool:
+        if self.model == "logistic":  # --iterations alone limits its exact solver
+            return self.solver == "gd" or bool(self.alpha) or self.epsilon is not None
         return self.model == "linear" and (self.solver == "gd" or self.textbook)
 
     @property

@@ -82,20 +82,17 @@ def trained(dataset: Dataset, winner: "Candidate", options: TrainOptions) -> Tra
     on = f" on {len(dataset.sample):,} rows" if dataset.is_sampled else ""
     notes, findings, classes = fit.notes, fit.warnings, None
     exact: tuple[Output, ...] = ()
+    # Cross-validation was of the exact solver, and says nothing of a descent that stopped short.
+    held_out = winner.score if not fit.descent or fit.descent.best.ending == "converged" else None
     if dataset.labels:
-        assert winner.score
         outputs: tuple[Output, ...] = (
             Output(name=dataset.roles.targets[0], min=0.0, max=len(dataset.labels) - 1.0),
         )
-        classes, counts = _classes(dataset, fit, winner.score)
+        classes, counts = _classes(dataset, fit, held_out)
         notes += tuple(_class_notes(dataset, counts, options))
         findings += tuple(_rare_classes(dataset, counts))
     else:
-        # Cross-validation was of the exact solver, and says nothing of a descent that stopped short.
-        reached = not fit.descent or fit.descent.best.ending == "converged"
-        outputs = describe_outputs(
-            dataset, fit, _on_all_rows(dataset, fit), winner.score if reached else None
-        )
+        outputs = describe_outputs(dataset, fit, _on_all_rows(dataset, fit), held_out)
         if fit.descent:
             solved = Fit(fit.estimator, fit.rows, fit.descent.exact)
             exact = describe_outputs(dataset, fit, _on_all_rows(dataset, solved), winner.score)
@@ -117,7 +114,7 @@ def trained(dataset: Dataset, winner: "Candidate", options: TrainOptions) -> Tra
         findings=findings,
         descent=fit.descent,
         exact=exact,
-        confusion=winner.score.confusion if winner.score else None,
+        confusion=held_out.confusion if held_out else None,
     )
 
 
@@ -156,7 +153,7 @@ def describe_outputs(dataset: Dataset, fit: Fit, own: Score, held_out: Score | N
     return tuple(outputs)
 
 
-def _classes(dataset: Dataset, fit: Fit, held_out: Score) -> tuple[Classes, Integers]:
+def _classes(dataset: Dataset, fit: Fit, held_out: Score | None) -> tuple[Classes, Integers]:
     """Also how many rows each class has."""
     rows = dataset.rows
     scores = fit.body.values(dataset.roles.inputs, rows.x)
@@ -168,8 +165,8 @@ def _classes(dataset: Dataset, fit: Fit, held_out: Score) -> tuple[Classes, Inte
         gap=usual_gap(scores if scores.shape[1] > 1 else np.hstack([0 * scores, scores])),
         probability=fit.estimator.probability,
         accuracy=own.accuracy,
-        cv_accuracy=held_out.accuracy,
-        cv_balanced_accuracy=held_out.balanced_accuracy if weighed else None,
+        cv_accuracy=held_out.accuracy if held_out else None,
+        cv_balanced_accuracy=held_out.balanced_accuracy if held_out and weighed else None,
         baseline_accuracy=float(counts.max() / len(rows)),
     )
     return classes, counts

@@ -1,9 +1,6 @@
-"""Batch gradient descent on J = |X theta - y|^2 / 2m, from theta = 0.
+"""Batch gradient descent from theta = 0, and the cost of a linear model. `logistic.py` has the other cost."""
 
-The gradient is X'X theta / m - X'y / m. Both products are formed once, so an iteration costs the same for
-any number of rows.
-"""
-
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,6 +40,7 @@ class Descent:
     runs: tuple[DescentRun, ...]
     best: DescentRun
     exact: Layers  # the exact solver's fit
+    lowest_cost: float
     safe_alpha: float  # a rate to advise: quick, and well short of diverging
 
 
@@ -54,15 +52,47 @@ class Diverged(McugenError):
         self.runs = runs
 
 
-class _CostFunction:
+class CostFunction(ABC):
     """J as a function of theta, and where its lowest point is."""
 
-    def __init__(self, factor: Factor, exact: Floats, rank: int) -> None:
-        self.factor = factor
+    lowest: Floats
+    curvatures: Floats  # there, from the largest down
+    axes: Floats  # a row for each of those
+    steepest: float  # no curvature is larger, anywhere
+    work: int  # the multiplications of one iteration
+
+    @abstractmethod
+    def gradient(self, theta: Floats) -> Floats: ...
+
+    @abstractmethod
+    def costs(self, thetas: Floats) -> Floats: ...
+
+    @abstractmethod
+    def agree(self, thetas: Floats, margin: float = 1.0) -> Flags:
+        """Whether each theta is within `margin` times AGREEMENT of the lowest point."""
+
+    def within_reach(self, alpha: float, iterations: int) -> bool:
+        """Each step shrinks the error along an axis by 1 - alpha * curvature, so the end can be foreseen."""
+        along = self.axes @ self.lowest.reshape(self.axes.shape[1], -1)
+        left = self.axes.T @ ((1 - alpha * self.curvatures[:, None]) ** iterations * along)
+        return bool(self.agree((self.lowest - left.reshape(self.lowest.shape))[None])[0])
+
+
+class SquaredError(CostFunction):
+    """J = |X theta - y|^2 / 2m.
+
+    The gradient is X'X theta / m - X'y / m. Both products are formed once, so an iteration costs the same for
+    any number of rows.
+    """
+
+    def __init__(self, factor: Factor, solved: Layers, rank: int) -> None:
+        exact = np.array(solved.layers[0].theta).T
+        self.factor, self.work = factor, len(exact) * exact.size
         self.gram = factor.x.T @ factor.x / factor.rows
         self.moment = factor.x.T @ factor.y / factor.rows
         _, singular, vt = np.linalg.svd(factor.x, full_matrices=False)
         self.curvatures, self.axes = singular[:rank] ** 2 / factor.rows, vt[:rank]
+        self.steepest = float(self.curvatures.max(initial=0))
         # Along a flat direction, which collinear terms make, descent stays at zero.
         self.lowest = exact if rank == len(exact) else self.axes.T @ (self.axes @ exact)
         # Theta and the coefficients in the data's units must both agree, each relative to its own size.
@@ -73,6 +103,9 @@ class _CostFunction:
         floor = np.ones_like(size) * (1e-6 * size[1:].max(axis=0) + 1e-8 * size.max(axis=0))
         self._allowed = AGREEMENT * np.maximum(np.abs(self._views @ self.lowest), np.abs(self._views) @ floor)
 
+    def gradient(self, theta: Floats) -> Floats:
+        return self.gram @ theta - self.moment
+
     def costs(self, thetas: Floats) -> Floats:
         residuals = self.factor.x @ thetas - self.factor.y
         return np.asarray((residuals**2).sum(axis=(1, 2)) / (2 * self.factor.rows))
@@ -81,23 +114,16 @@ class _CostFunction:
         errors = np.abs(self._views @ (thetas - self.lowest))
         return np.asarray((errors <= margin * self._allowed).all(axis=(1, 2)))
 
-    def within_reach(self, alpha: float, iterations: int) -> bool:
-        """Each step shrinks the error along an axis by 1 - alpha * curvature, so the end can be foreseen."""
-        left = (1 - alpha * self.curvatures[:, None]) ** iterations * (self.axes @ self.lowest)
-        return bool(self.agree((self.lowest - self.axes.T @ left)[None])[0])
 
-
-def descend(factor: Factor, solved: Layers, rank: int, options: TrainOptions) -> Descent:
+def descend(cost_function: CostFunction, solved: Layers, options: TrainOptions) -> Descent:
     """A run for each learning rate. `solved` is the exact solver's fit."""
-    exact = np.array(solved.layers[0].theta).T
-    cost_function = _CostFunction(factor, exact, rank)
-    if not cost_function.curvatures.max(initial=0) > 1e-300:
+    if not cost_function.steepest > 1e-300:
         raise McugenError("Every term is zero, or too small for floating point, so the cost has no slope.")
-    steepest, flattest = float(cost_function.curvatures[0]), float(cost_function.curvatures[-1])
+    steepest, flattest = cost_function.steepest, float(cost_function.curvatures[-1])
     # The first is the fastest rate; the second keeps well short of 2 / steepest, where descent diverges.
     own_rate = min(2 / (steepest + flattest), 1.8 / steepest)
     most = _TEXTBOOK_ITERATIONS if options.textbook else limits.ITERATIONS
-    most = options.iterations or min(most, max(1000, int(_WORK / (len(exact) * exact.size))))
+    most = options.iterations or min(most, max(1000, int(_WORK / cost_function.work)))
     runs: tuple[DescentRun, ...] = ()
     if options.textbook or cost_function.within_reach(own_rate, most):
         runs = tuple(_run(cost_function, alpha, most, options) for alpha in options.alpha or [own_rate])
@@ -126,22 +152,23 @@ def descend(factor: Factor, solved: Layers, rank: int, options: TrainOptions) ->
         )
     converged = [run for run in stable if run.ending == "converged"]
     if converged:
-        return Descent(runs, min(converged, key=lambda run: (run.iterations, run.costs[-1])), solved, safe)
-    return Descent(runs, min(stable, key=lambda run: run.costs[-1]), solved, safe)
+        best = min(converged, key=lambda run: (run.iterations, run.costs[-1]))
+    else:
+        best = min(stable, key=lambda run: run.costs[-1])
+    return Descent(runs, best, solved, float(cost_function.costs(cost_function.lowest[None])[0]), safe)
 
 
-def _run(cost_function: _CostFunction, alpha: float, most: int, options: TrainOptions) -> DescentRun:
+def _run(cost_function: CostFunction, alpha: float, most: int, options: TrainOptions) -> DescentRun:
     diverges = alpha >= (2 - 1e-9) / cost_function.curvatures[0]
     most = min(most, _STRIDE) if diverges else most
-    gram, moment = cost_function.gram, cost_function.moment
-    theta = np.zeros_like(moment)
+    theta = np.zeros_like(cost_function.lowest)
     history = [cost_function.costs(theta[None])]
     ending: Ending = "iterations"
     with progress(f"Descending with alpha {alpha:g}") as advance, np.errstate(all="ignore"):
         for done in range(0, most, _STRIDE):
             thetas = np.empty((min(_STRIDE, most - done), *theta.shape))
             for step in range(len(thetas)):
-                thetas[step] = theta = theta - alpha * (gram @ theta - moment)
+                thetas[step] = theta = theta - alpha * cost_function.gradient(theta)
             costs = cost_function.costs(thetas)
             if diverges:
                 stop = ~(costs < 100 * history[0][0])  # enough of the curve to draw

@@ -17,7 +17,7 @@ from mcugen.support.terminal import listing, quoted
 from mcugen.training.dataset import Dataset, Rows
 from mcugen.training.dataset.transform import Transform
 from mcugen.training.estimators.base import Estimator, Fit
-from mcugen.training.estimators.descent import descend
+from mcugen.training.estimators.descent import SquaredError, descend
 from mcugen.training.estimators.least_squares import (
     Factor,
     Solution,
@@ -108,7 +108,7 @@ class LeastSquares(Estimator):
             return Fit(self, dataset.sample, body, solution.rank, warnings=warnings)
         if basis != chosen:
             factor = self._factorise(dataset.chunks("Fitting", len(self.terms)), chosen)
-        descent = descend(factor.with_ridge(options.l2), body, solution.rank, options)
+        descent = descend(SquaredError(factor.with_ridge(options.l2), body, solution.rank), body, options)
         body = layers_body(self.features, options.scaler, chosen, [layer(descent.best.theta.T)])
         return Fit(self, dataset.sample, body, solution.rank, warnings=warnings, descent=descent)
 

@@ -30,8 +30,10 @@ def choose(dataset: Dataset, folds: Folds, options: TrainOptions, rival: float =
         polynomial = polynomial_of(dataset, options)
         if options.model != "linear":
             from mcugen.training.estimators.learners import Learner
+            from mcugen.training.estimators.logistic import LogisticDescent
 
-            return selector.cross_validate(Learner.of(dataset, polynomial.terms, options))
+            learner = LogisticDescent if options.descends else Learner
+            return selector.cross_validate(learner.of(dataset, polynomial.terms, options))
         limits.check((len(polynomial.terms) + 1) * len(dataset.roles.targets), limits.WEIGHTS, "weights")
         if not is_a_search(dataset, options):
             return selector.cross_validate(polynomial)
