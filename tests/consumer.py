@@ -10,6 +10,11 @@ from mcugen.verification.options import VerifyOptions
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Wshadow", "-pedantic", "-Werror"]
 UBSAN = ["-fsanitize=undefined", "-fno-sanitize-recover=all"]
+ARDUINO = (
+    *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
+    *("-tools", "/usr/bin", "-fqbn", "arduino:avr:uno", "-warnings", "all"),
+    *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
+)
 
 
 def examined(header, chips=()):

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from consumer import ARDUINO
 
 import mcugen
 from mcugen import McugenError
@@ -17,11 +18,6 @@ ODD = {
     "flow": "int",
     "state": "fan\nstate=",
 }
-ARDUINO = (
-    *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
-    *("-tools", "/usr/bin", "-fqbn", "arduino:avr:uno", "-warnings", "all"),
-    *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
-)
 
 
 def snapshot(folder):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from test_packages import ARDUINO
+from consumer import ARDUINO
 
 pytestmark = pytest.mark.thorough
 
