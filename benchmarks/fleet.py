@@ -22,10 +22,11 @@ from mcugen.support.arrays import Floats
 from mcugen.support.ctext import single
 from mcugen.targets import chips
 from mcugen.verification import firmware
-from mcugen.verification.result import Cost
+from mcugen.verification.result import Run
 
 CHIPS = ("atmega328p", "cortex-m0plus")
 MOST_SLOWER = 1.5
+SLOWEST_TARE = 50_000  # cycles
 PRESSURE = {"target": "kpa", "unit": "serial"}
 WORKLOADS: list[tuple[str, str, dict[str, Any]]] = [
     ("pressure, 9 coefficients", "pressure_fleet.csv", {**PRESSURE, "degree": "bridge=2,tadc=2"}),
@@ -42,13 +43,13 @@ WORKLOADS: list[tuple[str, str, dict[str, Any]]] = [
 ]
 
 
-def cost(model: mcugen.Model, readings: Floats, chip: str, folder: Path, **options: Any) -> Cost:
+def verified(model: mcugen.Model, readings: Floats, chip: str, folder: Path, **options: Any) -> Run:
     mcugen.export(model, folder / "model.h", fixed=True, mcu=chip, new_interface=True, **options)
     data = dict(zip(model.input_names, readings.T, strict=True))
     result = mcugen.verify(model, folder / "model.h", data, mcu=chip)
     if not result.passed or not result.runs[-1].cost:
         raise SystemExit(f"{chip}: {result.failures}")
-    return result.runs[-1].cost
+    return result.runs[-1]
 
 
 def by_hand(model: mcugen.Model, readings: Floats, chip: str, folder: Path) -> float:
@@ -78,20 +79,19 @@ def lines(datasets: Path, folder: Path) -> Iterator[list[str]]:
             model_columns(model, read_table(paths, ReadOptions.read(options)))
         )[:200]
         for chip in CHIPS:
-            own, plain = (
-                cost(model, readings, chip, folder, trim=True),
-                cost(built_in, readings, chip, folder),
-            )
+            run = verified(model, readings, chip, folder, trim=True)
+            own, plain = run.cost, verified(built_in, readings, chip, folder).cost
+            mark(f"{name} on {chip}, cycles of a tare", run.tare, SLOWEST_TARE, at_most=True)
             slower = own.mean / plain.mean
             mark(f"{name} on {chip}, times the cycles", slower, MOST_SLOWER, at_most=True)
             cycles = [
                 f"{each:,.0f}" for each in (own.mean, plain.mean, by_hand(model, readings, chip, folder))
             ]
-            yield [name, chip, *cycles[:2], f"{slower:.2f}x", cycles[2], f"{own.flash:,}", f"{own.ram}"]
+            yield [name, chip, *cycles[:2], f"{slower:.2f}x", cycles[2], f"{run.tare:,}", f"{own.flash:,}"]
 
 
 def main() -> None:
-    heading = ["workload", "chip", "with a cal", "built in", "ratio", "float by hand", "flash", "static RAM"]
+    heading = ["workload", "chip", "with a cal", "built in", "ratio", "float by hand", "a tare", "flash"]
     with tempfile.TemporaryDirectory() as folder:
         publish("fleet", table(heading, list(lines(Path(os.environ["MCUGEN_DATASETS"]), Path(folder)))))
 
