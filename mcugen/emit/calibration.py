@@ -8,13 +8,13 @@ from typing import Any
 from mcugen.emit import floating, trimmed_table
 from mcugen.emit.code import Constants, Let, Set, Statement, stored_name
 from mcugen.emit.primitives import Primitives
-from mcugen.emit.trims import trimmed
+from mcugen.emit.trims import intercept_of, trimmed
 from mcugen.ir.graph import Read, Stored, Sum
 from mcugen.ir.integers import INT32, CType, local_type
 from mcugen.ir.operations import Accumulate, Clamp, Load
 from mcugen.ir.program import FloatProgram
 from mcugen.model.calibration import TRIM_BITS, Calibration
-from mcugen.spec.design import Design, FixedDesign
+from mcugen.spec.design import Design, FixedDesign, FloatDesign
 from mcugen.support import ctext
 from mcugen.targets.value import Value
 
@@ -53,9 +53,7 @@ def context(design: Design, calibration: Calibration, c: Primitives) -> dict[str
         table = _annotated(
             c, "limits", limits, "for each count: its least, its most and its nominal value", INT32
         )
-        precompute = (
-            _fixed(design, calibration, c) if isinstance(design, FixedDesign) else _floating(design.program)
-        )
+        precompute = _fixed(design, calibration, c) if isinstance(design, FixedDesign) else _floating(design)
     return {
         "factory": calibration.factory,
         "trim": calibration.trim,
@@ -75,18 +73,26 @@ def context(design: Design, calibration: Calibration, c: Primitives) -> dict[str
 
 def _fixed(design: FixedDesign, calibration: Calibration, c: Primitives) -> dict[str, Any]:
     program, real = design.program, design.real
-    loads = {node_id: node for node_id, node in enumerate(program.nodes) if isinstance(node, Load)}
-    members, steps, weights = [], Lines(), Lines()
-    for node_id, load in loads.items():
-        name, units = stored_name(program, node_id), ctext.figure(load.format.scale, 6)
-        note = f"{_role(design, node_id)}, in units of {units}"
-        members.append(Let(local_type(design.proof.ranges[node_id]), name, "", ctext.comment(note)))
-        _encode(name, load, calibration, steps, weights)
+    members, precomputations, steps, weights = {}, [], Lines(), Lines()
+    for node_ids in _intercepts_first(design):
+        statements: list[Statement] = []
+        for node_id in node_ids:
+            load, name = program.nodes[node_id], stored_name(program, node_id)
+            assert isinstance(load, Load)
+            note = f"{_role(design, node_id)}, in units of {ctext.figure(load.format.scale, 6)}"
+            kind = local_type(design.proof.ranges[node_id])
+            members[node_id] = Let(kind, name, "", ctext.comment(note))
+            value = f"({kind}){c.prefix}_precompute_next(result->count, &step, &weight)"
+            statements.append(Set(f"result->{name}", value))
+            _encode(name, load, calibration, steps, weights)
+        precomputations.append(statements)
     step_table = _annotated(
         c, "precompute_steps", steps, "how each of predict's coefficients follows from the counts"
     )
     return {
-        "members": members,
+        "members": [members[node_id] for node_id in sorted(members)],
+        "intercepts": precomputations[0],
+        "others": precomputations[1],
         "table": trimmed_table.context(design, c) if program.trimmed_table else None,
         "steps": step_table,
         "weights": _annotated(
@@ -94,8 +100,17 @@ def _fixed(design: FixedDesign, calibration: Calibration, c: Primitives) -> dict
         ),
         "next_step": c.next(step_table.table.type, "step"),
         "next_weight": c.next(INT32, "weight"),
-        "real": real and _floating(real.program),
+        "real": real and _floating(real),
     }
+
+
+def _intercepts_first(design: Design) -> tuple[list[int], list[int]]:
+    """The stored coefficients that a zero changes, and the others."""
+    intercepts = [intercept_of(design, k) for k in range(len(design.outputs))]
+    stored = (
+        node_id for node_id, node in enumerate(design.obligation.graph.nodes) if isinstance(node, Stored)
+    )
+    return intercepts, [node_id for node_id in stored if node_id not in intercepts]
 
 
 def _role(design: Design, node_id: int) -> str:
@@ -144,14 +159,17 @@ def _as_int32(number: int) -> int:
     return (number + 2**31) % 2**32 - 2**31
 
 
-def _floating(program: FloatProgram) -> dict[str, Any]:
-    node_ids = [node_id for node_id, node in enumerate(program.nodes) if isinstance(node, Stored)]
-    return {
-        "members": [Let("float", stored_name(program, node_id), "") for node_id in node_ids],
-        "statements": [
-            statement for node_id in node_ids for statement in _float_precomputation(program, node_id)
-        ],
-    }
+def _floating(design: FloatDesign) -> dict[str, Any]:
+    program, groups = design.program, _intercepts_first(design)
+    intercepts, others = (
+        [statement for node_id in node_ids for statement in _float_precomputation(program, node_id)]
+        for node_ids in groups
+    )
+    members = [
+        Let("float", stored_name(program, node_id), "", ctext.comment(_role(design, node_id)))
+        for node_id in sorted(groups[0] + groups[1])
+    ]
+    return {"members": members, "intercepts": intercepts, "others": others}
 
 
 def _float_precomputation(program: FloatProgram, node_id: int) -> Iterator[Statement]:

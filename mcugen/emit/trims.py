@@ -16,6 +16,7 @@ from mcugen.support import ctext
 _SHORTEST_LEVER = 100  # a span point is at least the target's span over this from the zero
 _MOST_COUNTS = 2**31 - 2**10  # in an answer. Converted from float32, it still fits an int32_t
 _MOST_SHIFT = 2**30 - 1
+_FINEST_SEARCH = 64  # parts of the reach, or of the room between the clamps if that is less
 _PARTS_OF_A_STEP = 16
 
 
@@ -33,6 +34,7 @@ class Trimmed:
     offset: str  # the counts of `low`; or in float, the answer that has none
     lever: int  # counts: the least from the zero to a span point
     reach: int  # how far the intercept may be moved to find an answer that is not saturated
+    narrowest: int  # and how closely that is searched
     unit: str  # what one unit of that move is worth: counts times 2^unit_shift, or in float, real units
     # The rest is for a fixed header.
     shift: int = 0
@@ -58,7 +60,7 @@ def trimmed(design: Design, calibration: Calibration, k: int) -> Trimmed:
     low, high = ctext.single(floor), ctext.single(ceiling)
     return Trimmed(
         field=field,
-        intercept=stored_name(design.program, _intercept(design, k)),
+        intercept=stored_name(design.program, intercept_of(design, k)),
         low=low,
         high=high,
         floor=low,
@@ -67,11 +69,16 @@ def trimmed(design: Design, calibration: Calibration, k: int) -> Trimmed:
         offset=ctext.single(pivot.origin),
         lever=lever,
         reach=min(reach, _MOST_SHIFT),
+        narrowest=_narrowest(min(reach, _MOST_SHIFT), (ceiling - floor) / pivot.step),
         unit=ctext.single(pivot.step),
     )
 
 
-def _intercept(design: Design, k: int) -> int:
+def _narrowest(reach: int, room: Fraction) -> int:
+    return max(min(reach, int(room)) // _FINEST_SEARCH, 2)
+
+
+def intercept_of(design: Design, k: int) -> int:
     """The node of the one stored coefficient that an output's last sum adds as it is."""
     graph = design.obligation.graph
     total = graph.nodes[graph.outputs[k]]
@@ -95,9 +102,10 @@ def _in_steps(
     offset = round((low * field.step - pivot.origin) / pivot.step)
     shift = max(62 - math.ceil(max(high - low, 1) * counts_per_step).bit_length(), 0)
 
-    node_id = _intercept(design, k)
+    node_id = intercept_of(design, k)
     unit, held = design.program.nodes[node_id].format.scale, design.proof.ranges[node_id]
     unit_shift = min(max(31 - math.ceil(unit / pivot.step).bit_length(), 0), 30)
+    furthest = min(math.ceil(reach * pivot.step / unit), held[1] - held[0], _MOST_SHIFT)
     per_step = math.floor(form.scale / unit)
     finest = max(per_step // _PARTS_OF_A_STEP, 1)
     parts = 1 << max(per_step // finest, 1).bit_length() - 1
@@ -111,7 +119,8 @@ def _in_steps(
         scale=f"{round(counts_per_step * 2**shift)}ULL",
         offset=ctext.operand(f"{offset}LL"),
         lever=lever,
-        reach=min(math.ceil(reach * pivot.step / unit), held[1] - held[0], _MOST_SHIFT),
+        reach=furthest,
+        narrowest=_narrowest(furthest, (ceiling - floor) * field.step / unit),
         unit=f"{round(unit / pivot.step * 2**unit_shift)}LL",
         shift=shift,
         unit_shift=unit_shift,
