@@ -123,7 +123,7 @@ class Selector:
         by _LUCK over the number of conditions that its coefficients leave spare.
         """
         spare = max(1, self.folds.conditions - fit.coefficients)
-        luck = _LUCK / spare if fit.coefficients else 0
+        luck = _LUCK / spare if fit.coefficients or fit.estimator.interpolates else 0
         return error * (1 + max(_STANDARD_ERRORS * standard_error, luck, _NEGLIGIBLE))
 
     def _held_out(self, fit: Fit, splitting: Splitting) -> tuple[Floats, Floats]:
