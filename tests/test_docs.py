@@ -37,7 +37,9 @@ def follow(tmp_path, monkeypatch, run, need):
     def run_page(page):
         if any("--mcu" in line for line in commands(page)):
             need("avr-gcc", "simavr", "arm-none-eabi-gcc")
-        return "".join(run(*shlex.split(line, comments=True)).stdout for line in commands(page))
+        # Those that need a board are run in integration/test_boards.py.
+        lines = [line for line in commands(page) if "--port" not in line]
+        return "".join(run(*shlex.split(line, comments=True)).stdout for line in lines)
 
     return run_page
 

@@ -61,6 +61,11 @@ class Judge:
         if (wrong := np.flatnonzero((answers.y != other.y).any(axis=1) | (answers.ok != other.ok))).size == 0:
             return None
         i = wrong[gaps[wrong].argmax()]
+        if answers.y.shape[1] != len(self.contract.outputs):  # a trial of records, which is plain words
+            words, right = ([*each.y[i].tolist(), bool(each.ok[i])] for each in (answers, other))
+            return Fault(
+                gaps[i], f"For the trial {x[i].tolist()}, C gives {words} where {whose} gives {right}."
+            )
         own, theirs = (
             f"{_listed(self.contract.outputs, each.y[i])} and {str(each.ok[i]).lower()}"
             for each in (answers, other)

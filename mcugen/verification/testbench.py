@@ -38,6 +38,7 @@ _PRINTED_BYTES = 36_000  # 7 s at 115,200 baud
 _CYCLES = 110_000_000  # 7 s on an Uno
 _TIMING_CYCLES = 16_000_000
 _MOST_CALLS = 12_000  # of one entry point
+_LEAST_STORED_BYTES = 200  # past the first row, even over the budget: one record would be no test
 _CANDIDATES = 150  # of verify's rows, among which those to store are chosen
 
 
@@ -221,10 +222,12 @@ class _Planner:
     def _stored(self, entry: EntryPoint, columns: Columns) -> list[list[int]]:
         """verify's first row, whatever it costs, and then always the one that is cheapest to store next."""
         before = self.script.size
-        first, *waiting = stimulus.bits_of(columns.each, self.bench.rows[entry.name][:_CANDIDATES])
+        first, *waiting = stimulus.bits_of(
+            columns.each, self.bench.rows[entry.name][: entry.most_on_chips or _CANDIDATES]
+        )
         rows, most = [first], self._affordable(entry)
         room = self._room // (len(self._storing) - self._storing.index(entry))
-        room -= len(stimulus.changes(self.script.row, first))
+        room = max(room - len(stimulus.changes(self.script.row, first)), _LEAST_STORED_BYTES)
         while waiting and len(rows) < most:
             size, k = min((len(stimulus.changes(rows[-1], row)), k) for k, row in enumerate(waiting))
             if (room := room - size) < 0:

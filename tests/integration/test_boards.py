@@ -1,0 +1,191 @@
+"""From a simulated board and back to it: capture, build, and verify on what its firmware prints."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import generated
+import pytest
+from ports import under_qemu
+
+import mcugen
+
+pytestmark = pytest.mark.thorough
+
+STM32 = Path(__file__).parents[2] / "firmware/stm32f1-make"
+AVR_GCC = "avr-gcc", "-mmcu=atmega328p", "-Os", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"
+ARDUINO = (
+    *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
+    *("-tools", "/usr/bin", "-fqbn", "arduino:avr:uno", "-warnings", "all"),
+    *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
+)
+UARTS = {
+    "uno": """#include <avr/io.h>
+static void start(void) { UCSR0A = 2; UBRR0 = 16; UCSR0B = 24; }
+static void put(char c) { while (!(UCSR0A & 32)) {} UDR0 = c; }
+#define RECEIVED (UCSR0A & 128 && UDR0)
+""",
+    "stm32": """#include "board.h"
+static void start(void) {}
+static void put(char c) { const char text[] = {c, 0}; serial_write(text); }
+#define RECEIVED (*(volatile unsigned *)0x40013800 & 32 && serial_read())
+""",
+    "stm8": """static void start(void) {}
+static void put(char c) { *(volatile char *)0x7FFF = 'w'; *(volatile char *)0x7FFF = c; }
+""",
+}
+# A simulated load cell with 40 counts to the gram, which creeps to each new load. A character adds 100 g.
+SENSOR = """
+int main(void) {
+    long load = 0, counts = 0;
+    unsigned noise = 1;
+    for (start();; put('\\n')) {
+        load += RECEIVED ? 4000 : 0;
+        counts += (load - counts + 7) / 8;
+        noise = (noise * 25173u + 13849u) & 0xFFFFu;
+        const long raw = 10000 + counts + (noise >> 13);
+        for (const char *label = "raw:"; *label; label++) put(*label);
+        for (long digit = 10000; digit; digit /= 10) put('0' + raw / digit % 10);
+        for (volatile long wait = 0; wait < 20000; wait++) {}
+    }
+}
+"""
+TESTING = '#include "m_test.h"\nint main(void) { for (start();;) m_test_run(put); }\n'
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def board(need, tool):
+    def load(chip, source):
+        Path("main.c").write_text(UARTS[chip] + source)
+        need("qemu-system-avr", "qemu-system-arm")
+        if chip == "uno":
+            tool(*AVR_GCC, "main.c", "-o", "main.elf", "-lm")
+            return under_qemu("qemu-system-avr", "-M", "uno", "-bios", "main.elf")
+        flags = "-mcpu=cortex-m3", "-Os", "-nostartfiles", "--specs=nano.specs", f"-I{STM32}"
+        sources = "-T", STM32 / "stm32f1.ld", "main.c", STM32 / "board.c"
+        tool("arm-none-eabi-gcc", *flags, *sources, "-o", "main.elf", "-lm")
+        return under_qemu("qemu-system-arm", "-M", "stm32vldiscovery", "-kernel", "main.elf")
+
+    return load
+
+
+@pytest.mark.parametrize("chip", ["uno", "stm32"])
+def test_from_the_board_to_the_board(chip, board, run):
+    with board(chip, SENSOR) as port:
+        # The reference reads the load that is on the scale, and then adds the next weight.
+        reference = f"echo $((100 * $(grep -c . weights))); echo 1 >> weights; printf + > {port}"
+        Path("weights").touch()
+        options = "--target", "grams", "--samples", 60, "--reference-command", reference, "-o", "cell.csv"
+        said = run("capture", "--port", port, *options, stdin="\n" * 5).stdout
+    assert "Added 5 rows" in said and "RMSE" in said and "CHECK" not in said
+    run(
+        "build",
+        "cell.csv",
+        "--target",
+        "grams",
+        "--fixed",
+        "--trim",
+        "--mcu",
+        "uno",
+        "--name",
+        "m",
+        "-o",
+        ".",
+    )
+    assert mcugen.load("m.json").scores([[20_003.5]])[0, 0] == pytest.approx(250, abs=0.1)
+    run("testbench", "m.json", "m.h", "-o", "m_test.h")
+    with board(chip, TESTING) as port:
+        said = run("verify", "m.json", "m.h", "--port", port).stdout
+    assert f"by the firmware that printed to {port}" in said and "of trims" in said
+
+
+def test_the_arduino_librarys_sketches(project, run, tool, need):
+    need("qemu-system-avr")
+    run("export", "level.json", "--fixed", "--as", "arduino", "-o", "libraries/Probe")
+    Path("core").mkdir()
+
+    def sketch(name):
+        Path(name).mkdir()
+        folders = "-libraries", "libraries", "-build-path", project / name, "-build-cache", project / "core"
+        log = tool(
+            "arduino-builder", "-compile", *ARDUINO, *folders, f"libraries/Probe/examples/{name}/{name}.ino"
+        )
+        assert not re.search(rf"(Probe|{name})\S*: warning", log)
+        return under_qemu("qemu-system-avr", "-M", "uno", "-bios", f"{name}/{name}.ino.elf")
+
+    # QEMU's Uno has no ADC, and no timer 0 for delay.
+    for path in Path("libraries/Probe/examples").rglob("*.ino"):
+        path.write_text(re.sub(r"delay\(\d+\)", "", path.read_text()).replace("analogRead(A0)", "7"))
+    with sketch("Capture") as port:
+        run("capture", "--port", port, "--seconds", 0.2, "-o", "more.csv")
+    assert Path("more.csv").read_text().startswith("adc,t\n7,7\n")
+    with sketch("Testbench") as port:
+        run("verify", "level.json", "libraries/Probe/src/Probe.h", "--port", port)
+
+
+def test_a_log_from_sdccs_stm8(run, tool):
+    """It is big-endian, and its compiler is no relative of gcc."""
+    model, _ = generated.model(7)
+    Path("m.json").write_bytes(model.to_json())
+    mcugen.export(model, "m.h", integer_only=True, self_test=True)
+    mcugen.testbench(model, "m.h", "m_test.h")
+    stop = "int main(void) { start(); m_test_run(put); *(volatile char *)0x7FFF = 's'; return 0; }\n"
+    Path("main.c").write_text(f'{UARTS["stm8"]}#include "m_test.h"\n{stop}')
+    tool("sdcc", "-mstm8", "main.c")
+    simulator = ["sstm8", "-I", "if=rom[0x7fff],out=log.txt", "main.ihx"]
+    subprocess.run(simulator, input=b"run\nkill\n", capture_output=True, timeout=200, check=True)
+    assert "of self_test" in run("verify", "m.json", "m.h", "--log", "log.txt").stdout
+
+
+@pytest.mark.parametrize(
+    ("family", "seed", "fixed"),
+    [("model", 1, False), ("model", 7, True), ("model", 6, False), ("trees", 6, True)],
+)
+def test_it_takes_2_kb_and_20_seconds_of_an_uno_and_times_a_call(family, seed, fixed, run, tool):
+    model, _ = getattr(generated, family)(seed)
+    Path("m.json").write_bytes(model.to_json())
+    header = mcugen.export(model, "m.h", fixed=fixed, mcu="uno")
+    mcugen.testbench(model, "m.h", "m_test.h")
+
+    def flash(source):
+        Path("main.c").write_text(source)
+        tool(*AVR_GCC, "main.c", "-o", "main.elf", "-lm")
+        return sum(map(int, tool("avr-size", "main.elf").split()[6:8]))
+
+    kept = "".join(f"kept = (void *)m_{name};" for name in header.contract.functions)
+    alone = flash(
+        f'{UARTS["uno"]}#include "m.h"\nvoid *volatile kept;\nint main(void) {{ start(); put(0); {kept} }}'
+    )
+    assert flash(UARTS["uno"] + TESTING) - alone <= 2048
+
+    # simavr counts cycles exactly, and its UART takes as long as a real one.
+    flash(f"""{UARTS["uno"]}#include <avr/interrupt.h>
+#include <avr/sleep.h>
+#include <stdlib.h>
+static volatile uint16_t wraps;
+ISR(TIMER1_OVF_vect) {{ wraps++; }}
+static uint32_t ticks(void) {{
+    uint16_t high, low;
+    do {{ high = wraps; low = TCNT1; }} while (high != wraps);
+    return (uint32_t)high << 16 | low;
+}}
+#define M_TEST_TICKS() ticks()
+#define M_TEST_TICKS_PER_SECOND 2000000
+#include "m_test.h"
+int main(void) {{
+    char text[12];
+    start(); TCCR1B = 2; TIMSK1 = 1; sei();
+    m_test_run(put);
+    put('=');
+    for (const char *c = ultoa(ticks() / 2000, text, 10); *c; c++) put(*c);
+    put('\\n'); cli(); sleep_mode();
+}}""")
+    Path("log.txt").write_text(log := tool("simavr", "-m", "atmega328p", "-f", "16000000", "main.elf"))
+    assert int(re.search(r"=(\d+)", log)[1]) < 20_000
+    _, simulated, firmware = mcugen.verify(model, "m.h", mcu="uno", log="log.txt").runs
+    assert firmware.seconds * 16e6 == pytest.approx(simulated.cost.mean, rel=0.15, abs=40)
