@@ -161,7 +161,7 @@ def beside_the_script() -> None:
         peer, train, export = best(*jobs, runs=5)
         ratio = peer.seconds / (train.seconds + export.seconds)
         lines.append([name, str(peer), str(train), str(export), f"{ratio:.1f}x"])
-        mark(f"{name}: times as fast as the script", ratio, 2 if data == "small.csv" else 1)
+        mark(f"{name}: times as fast as the script", ratio, 2 if data == "small.csv" else 1.5)
         if data != "small.csv":
             mark(f"{name}: share of the script's memory", train.megabytes / peer.megabytes, 0.5, at_most=True)
     publish("script", table(["table", "script", "`train`", "`export`", "faster by"], lines), PAGE)

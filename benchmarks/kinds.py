@@ -4,12 +4,35 @@ import math
 import random
 from collections.abc import Callable
 
-from benchmarks.host import PAGE, api, cli, scratch_folder
-from benchmarks.page import publish, table
+from benchmarks.host import PAGE, api, best, cli, scratch_folder
+from benchmarks.page import mark, publish, table
 
 SMALL, LARGE = 1000, 100_000
 POINTS_PER_UNIT = 20
 Row = dict[str, float]
+
+SELECTION = """
+import pandas
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+x = pandas.read_csv("some.csv")
+y = x.pop("y")
+network = make_pipeline(StandardScaler(), MLPRegressor([32]))
+models = LinearRegression(), RandomForestRegressor(), GradientBoostingRegressor(), network
+max(models, key=lambda model: cross_val_score(model, x, y).mean()).fit(x, y)
+"""
+FOREST = """
+import mcugen, numpy
+from sklearn.ensemble import RandomForestRegressor
+rows = numpy.loadtxt("some.csv", delimiter=",", skiprows=1)
+forest = RandomForestRegressor(30, max_depth=8, random_state=0).fit(rows[:, :-1], rows[:, -1])
+model = mcugen.from_sklearn(forest, rows[:, :-1])
+x = numpy.random.default_rng(0).integers(1024, size=(1_000_000, 6)).astype(float)
+"""
 
 
 def bent(generator: random.Random, _: int) -> Row:
@@ -75,8 +98,32 @@ def measure(place: int, kind: str) -> list[str]:
     return [kind, *(f"{cost.seconds:.1f} s" for cost in small), str(large)]
 
 
+def beside_scikit_learn() -> None:
+    simulate("some.csv", 1500, interacting)
+    choosing = api(SELECTION, "import warnings; warnings.simplefilter('ignore')")
+    jobs = {
+        "`--model auto` on 1,500 rows": (
+            choosing,
+            api("import mcugen; mcugen.train('some.csv', 'y', model='auto')", ""),
+            1,
+        ),
+        "`predict` of 30 trees of depth 8 on a million rows": (
+            api("forest.predict(x)", FOREST),
+            api("model.predict(x)", FOREST),
+            1.2,
+        ),
+    }
+    lines = []
+    for name, (theirs, ours, asked) in jobs.items():
+        peer, own = (cost.seconds for cost in best(theirs, ours, runs=3))
+        mark(f"{name}: times as fast as scikit-learn", peer / own, asked)
+        lines.append([name, f"{peer:.2f} s", f"{own:.2f} s", f"{peer / own:.1f}x"])
+    publish("scikit-learn", table(["work", "scikit-learn", "mcugen", "faster by"], lines), PAGE)
+
+
 def main() -> None:
     with scratch_folder():
+        beside_scikit_learn()
         lines = [measure(place, kind) for place, kind in enumerate(KINDS)]
     heading = ["kind", f"`train`, {SMALL:,} rows", "API", "`export --fixed`", "`verify`", f"{LARGE:,} rows"]
     publish("kinds", table(heading, lines), PAGE)
