@@ -41,6 +41,7 @@ bench: $(VENV)/.bench
 
 examples: $(VENV)/.dev
 	$(BIN)/python examples/refresh.py
+	$(BIN)/python docs/refresh.py
 
 toolchains:
 	$(SUDO) apt-get update -qq
