@@ -21,6 +21,7 @@ from mcugen.importers.formats import read_source
 from mcugen.importers.options import ImportOptions, Names
 from mcugen.importers.sklearn_pipeline import estimator_source
 from mcugen.importers.source import Source
+from mcugen.spec.out_of_range import beyond_default_ranges
 from mcugen.support.files import PathLike, paths_in
 from mcugen.support.options import takes
 
@@ -91,7 +92,8 @@ def conversion_of(read: SourceReader, data: Data, y: Any, options: Mapping[str, 
     tested = None if test is None else read_table(test, replace(reading, table=None), wanted)
     in_memory = not (paths_in(data) or isinstance(data, Table))
     types = dict(zip(table.names, column_types(data), strict=False)) if in_memory else {}
-    return convert(source, table, importing, tested, types)
+    result = convert(source, table, importing, tested, types)
+    return replace(result, findings=(*result.findings, *beyond_default_ranges(result.model, tested)))
 
 
 def _with_targets(x: Data, y: Any, names: Names) -> tuple[Data, Any]:

@@ -16,6 +16,7 @@ from mcugen.model.file import model_at, require_replaceable
 from mcugen.report.options import ReportOptions
 from mcugen.report.origin import Origin
 from mcugen.report.summary import trials_table
+from mcugen.spec.out_of_range import beyond_default_ranges
 from mcugen.support import files
 from mcugen.support.options import Options, ReplacingOptions, takes
 from mcugen.support.terminal import aligned
@@ -67,6 +68,7 @@ def train_and_save(
     training = job.succeeding(
         path, job.fit(table, test), table, test, ReplacingOptions.read(options).new_interface
     )
+    training = replace(training, findings=(*training.findings, *beyond_default_ranges(training.model, test)))
     contents: dict[Path, str | bytes] = {path: training.model.to_json()} if path else {}
     contents |= job.illustrations(
         training, Origin(job.command("train", more=("-o", str(path)) if path else ()))

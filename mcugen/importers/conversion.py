@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from mcugen.data import Table
 from mcugen.data.columns import with_units
 from mcugen.data.derived import require_unit
-from mcugen.data.statistics import describe_inputs
+from mcugen.data.statistics import describe_inputs, widening_for
 from mcugen.errors import McugenError
 from mcugen.importers import bodies
 from mcugen.importers.agreement import ask, compare, quantisation_gap
@@ -111,6 +111,7 @@ class _Draft:
             kind=self.source.steps[-1],
             rows=len(self.data.x),
             inputs=self.inputs,
+            widening=widening_for(self.data.x),
             body=bodies.named(body, [each.name for each in self.inputs]),
             outputs=tuple(Output(name=name, min=0.0, max=last, form=self._form(name)) for name in names),
             classes=Classes(labels=labels, gap=0.0, probability=self.source.probability) if labels else None,
