@@ -7,7 +7,7 @@ from typing import Any
 from mcugen.model import Model
 from mcugen.model.metrics import HeldOutError, alarms, cross_validated, on_test_rows
 from mcugen.model.score import Score
-from mcugen.spec.contract import Contract, kind_of, summary
+from mcugen.spec.contract import Contract, FixedContract, kind_of, summary
 from mcugen.support.templating import render
 from mcugen.support.terminal import listing
 from mcugen.verification.result import Cost, Run, Verification
@@ -55,6 +55,7 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
         rows.extend([f"score: alarms {on}", *[f"{share:.2%}"] * len(shown)] for on, share in alarms(model))
         if scored:
             error_rows(k, "against the data", None, lambda r: r.on_data)
+            add("    apart from the steps of --input", lambda r, _: _apart_from_steps(r, k))
         elif model.is_formula:
             add(f"{output.name}: the formula is the reference", lambda *_: "-")
         elif fitted is None:
@@ -69,6 +70,7 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
             f"  rounding {'margin' if model.classes else 'bound'}, proven",
             lambda _, contract: f"{contract.bounds[k]:g}",
         )
+        add("    with what the steps of --input cost", lambda _, contract: _bound_with_steps(contract, k))
         add("    through predict_float, as float32 allows", lambda _, contract: _float_bound(contract, k))
         add(
             "  widest gap at a changed class" if model.classes else "  worst rounding seen",
@@ -127,6 +129,15 @@ def _stream_rows(model: Model, unit: str) -> Iterator[tuple[str, Callable[[Cost]
     if stream.hop > 1:
         yield f"{at}, from a FIFO", lambda cost: f"{_CLOCK / cost.mean:,.0f}"
     yield f"{at}{', with none' * (stream.hop > 1)}", lambda cost: f"{_CLOCK / cost.worst:,.0f}"
+
+
+def _apart_from_steps(result: Verification, k: int) -> str | None:
+    return f"{result.apart_from_steps[0].worst_errors[k]:.5g}" if result.apart_from_steps else None
+
+
+def _bound_with_steps(contract: Contract, k: int) -> str | None:
+    given = contract.given_steps if isinstance(contract, FixedContract) else None
+    return f"{given.bounds[k]:g}" if given and given.bounds else None
 
 
 def _float_bound(contract: Contract, k: int) -> str | None:
@@ -196,6 +207,7 @@ def as_json(result: Verification) -> dict[str, Any]:
         "out_of_range": {name: vars(found) for name, found in result.out_of_range.items()},
         "on_data": result.scores,
         "worst_on_data": result.on_data.worst_errors if result.on_data else [],
+        "worst_apart_from_steps": [each.worst_errors for each in result.apart_from_steps],
         "on_test": _score_json(result.on_test) if result.on_test else None,
         "left_out": result.left_out,
         "notes": result.notes,

@@ -108,9 +108,17 @@ class FloatContract(_Contract, frozen=True, kw_only=True, tag="float"):
         return [ctext.member(field.word, Fraction(1)) for field in self.outputs]
 
 
+class GivenSteps(msgspec.Struct, frozen=True, kw_only=True):
+    """Steps of --input that are coarser than the data. No tolerance covers what they cost."""
+
+    inputs: tuple[str, ...]
+    bounds: tuple[float, ...]  # predict's, with the rounding to those steps; empty if it has none
+
+
 class FixedContract(_Contract, frozen=True, kw_only=True, tag="fixed"):
     inputs: tuple[IntegerField, ...]
     outputs: tuple[IntegerField, ...]
+    given_steps: GivenSteps | None = None
 
     @property
     def readings(self) -> tuple[IntegerField, ...]:
@@ -142,6 +150,8 @@ def summary(contract: Contract) -> dict[str, Any]:
         result["features"] = [field.summary() for field in contract.inputs]
         for output, member in zip(result["outputs"], contract.answers, strict=True):
             output["field"] = member
+    if isinstance(contract, FixedContract) and contract.given_steps:
+        result["given_steps"] = msgspec.to_builtins(contract.given_steps)
     if contract.monotone:
         result["monotone"] = contract.monotone
     if contract.calibration:

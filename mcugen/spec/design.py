@@ -1,5 +1,6 @@
 """A Design: a Program that the checker has accepted, with the interface and the promises of its header."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +11,10 @@ from mcugen.check.monotone import directions
 from mcugen.ir.program import FixedProgram, FloatProgram
 from mcugen.model import Layers, Model, Trees
 from mcugen.model.calibration import Calibration
-from mcugen.spec.contract import FORMAT, FixedContract, FloatContract, Records
+from mcugen.spec.contract import FORMAT, FixedContract, FloatContract, GivenSteps, Records
 from mcugen.spec.fields import Field, IntegerField
 from mcugen.spec.inverse import Inverse, plan_inverse
-from mcugen.spec.options import ExportOptions, clamps
+from mcugen.spec.options import ExportOptions, clamps, input_requests
 from mcugen.spec.steps import rounding_errors
 from mcugen.spec.stream import sample_fields
 
@@ -143,13 +144,31 @@ class FixedDesign(_Design):
         if self.options.inverse:
             functions["inverse"] = ()
         return FixedContract(
-            inputs=self.inputs, outputs=self.outputs, inverse=self.inverse, **self._promises(functions)
+            inputs=self.inputs,
+            outputs=self.outputs,
+            inverse=self.inverse,
+            given_steps=self._given_steps(),
+            **self._promises(functions),
         )
+
+    def _given_steps(self) -> GivenSteps | None:
+        if self.model.stream or self.model.is_formula:  # all of their readings are on whole steps
+            return None
+        names = self.model.input_names
+        rounded = zip(names, input_requests(self.options.input, names), self._rounding_errors, strict=True)
+        if not (given := tuple(name for name, request, error in rounded if request.step and error)):
+            return None
+        bounds = self.reading_bounds
+        return GivenSteps(inputs=given, bounds=tuple(bounds) if all(map(math.isfinite, bounds)) else ())
+
+    @property
+    def _rounding_errors(self) -> list[float]:
+        return rounding_errors(self.model.inputs, [field.step for field in self.inputs])
 
     @cached_property
     def reading_bounds(self) -> list[float]:
         """With the rounding of readings like the data's to steps that are coarser."""
-        errors = rounding_errors(self.model.inputs, [field.step for field in self.inputs])
+        errors = self._rounding_errors
         return check(self.obligation, self.program, errors).bounds if any(errors) else self.bounds
 
 

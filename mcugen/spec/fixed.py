@@ -30,13 +30,12 @@ class FixedRequirements(Requirements):
             map(ranges.field_span, model.inputs, self.input_requests, self.spans, self.input_steps)
         )
         ranges.require_defined(model, self.spans)
-        self.input_errors = steps.rounding_errors(model.inputs, self.input_steps)
+        # A step that the user gave is the instrument's own: no reading lies between two, so none is rounded.
+        pairs = zip(self.input_requests, steps.rounding_errors(model.inputs, self.input_steps), strict=True)
+        self.input_errors = [0.0 if request.step else error for request, error in pairs]
         if self.traits.discontinuous:  # the tolerance is that of readings on whole steps
             self._require_leaves_apart()
             self.input_errors = []
-        if model.is_formula:  # it has no readings but those that --input describes
-            pairs = zip(self.input_requests, self.input_errors, strict=True)
-            self.input_errors = [0.0 if request.step else error for request, error in pairs]
         values = exact_ranges(self.graph, self.spans).values
         self.reach = tuple(values[node_id] for node_id in self.graph.outputs)
 

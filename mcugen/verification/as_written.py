@@ -35,13 +35,27 @@ def require_float_answers(judge: Judge, function: str, readings: Floats, answers
 
 
 def rounded_to_other_leaves(judge: Judge, readings: Floats, answers: Answers) -> list[str]:
-    """Of a fixed header's predict. The tolerance of any model but trees covers rounding to the steps."""
+    """Of a fixed header's predict. For any model but trees, a bound covers rounding to the steps."""
     if not isinstance(judge.model.body, Trees):
         return []
     rows = np.flatnonzero(
         judge.exceeds(_held(judge, readings), judge.outputs(answers), judge.contract.bounds)
     )
     return _other_leaves("predict", rows, readings, "the fields' steps keep. --input gives finer steps")
+
+
+def moved_by_given_steps(judge: Judge, readings: Floats) -> Floats | None:
+    """How far the model's own answers move when the rows are rounded to the steps of --input."""
+    contract, model = judge.contract, judge.model
+    if not (isinstance(contract, FixedContract) and contract.given_steps) or model.classes or model.fleet:
+        return None
+    given = np.isin(model.input_names, contract.given_steps.inputs)
+    rounded = np.where(given, judge.domain.real(judge.domain.taken(readings)), readings)
+    after, before = (
+        np.clip(model.scores(_held(judge, rows)), *contract.output_limits(model))
+        for rows in (rounded, readings)
+    )
+    return np.nan_to_num(after - before)
 
 
 def _held(judge: Judge, readings: Floats) -> Floats:

@@ -45,9 +45,12 @@ def _error_checks(options: VerifyOptions, result: Verification) -> Iterator[Chec
             "": (output.rmse, output.worst),
             " on the test rows": (output.test_rmse, output.test_worst),
         }
-        for (where, own), measured in zip(recorded.items(), (result.on_data, result.on_test), strict=True):
+        aparts = [*result.apart_from_steps, None, None]
+        for (where, own), measured, apart in zip(
+            recorded.items(), (result.on_data, result.on_test), aparts, strict=False
+        ):
             if measured:
-                rmse, worst = measured.figures[k], measured.worst_errors[k]
+                rmse, worst = measured.figures[k], (apart or measured).worst_errors[k]
             elif own[0] is not None and not result.on_data:
                 rmse, worst = ((each or 0) + result.contract.bounds[k] for each in own)
             else:

@@ -219,6 +219,7 @@ class Bench:
         tried = len(self.rows["predict"]) - 3 * _CHIP_ROWS
         result.runs.append(Run("host", tried, list(verdicts["predict"].worst), self.samples.exhaustive))
         result.on_data, result.on_test = [*self._scores(truths), None, None][:2]
+        result.apart_from_steps = self._scores_apart_from_steps(truths)
         for name, verdict in verdicts.items():
             require_passed(name, verdict)
         if "predict_unchecked" in self.rows:
@@ -246,6 +247,13 @@ class Bench:
     def _scores(self, truths: list[Floats]) -> list[Score]:
         y = self.judge.outputs(self.host_answers["predict"][3 * _CHIP_ROWS :])
         return _scored(y, truths, len(self.model.classes.labels) if self.model.classes else 0)
+
+    def _scores_apart_from_steps(self, truths: list[Floats]) -> list[Score]:
+        moved = None if self.readings is None else as_written.moved_by_given_steps(self.judge, self.readings)
+        if moved is None:
+            return []
+        y = self.judge.outputs(self.host_answers["predict"][3 * _CHIP_ROWS :])
+        return _scored(y[: len(moved)] - moved, truths, classes=0)
 
     def measure(self, chip: Chip) -> tuple[Cost, bytes]:
         """predict's cost, and its outputs."""

@@ -61,6 +61,8 @@ class Verification:
     runs: list[Run] = field(default_factory=list)
     on_data: Score | None = None
     on_test: Score | None = None  # on the rows of build's --test
+    # Those two again, less what rounding the rows to the steps of --input costs. Empty where that is nothing.
+    apart_from_steps: list[Score] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)  # as they were named; a run is on a part's core
     not_run: dict[str, str] = field(default_factory=dict)  # the reason, by part
     left_out: list[str] = field(default_factory=list)  # a fleet's units that get no record, and so no score

@@ -115,9 +115,10 @@ def test_a_coarse_output_step_loosens_only_a_default():
         summary(np.arange(41), output="y=1", tolerance=0.1)
 
 
-def test_a_coarse_input_step_counts_against_the_tolerance():
-    with pytest.raises(mcugen.McugenError, match=r"best bound within reach is 1\.2.*Rounding x to its step"):
-        summary(np.linspace(0, 40, 41) + 0.01, input="x=0:50:1")
+def test_a_given_input_step_is_reported_apart_from_the_tolerance():
+    made = summary(np.linspace(0, 40, 41) + 0.01, input="x=0:50:1")
+    assert made["outputs"][0]["bound"] <= made["outputs"][0]["tolerance"] < 0.1
+    assert made["given_steps"]["bounds"][0] == pytest.approx(1.25, abs=0.1)
 
 
 def test_unix_times_are_refused_in_float_and_build_goes_on(tmp_path, run):

@@ -81,7 +81,7 @@ def test_one_command_gives_a_header_in_counts(run, tmp_path, monkeypatch, need):
     need("cc")
     monkeypatch.chdir(tmp_path)
     circuit = ["--derive", "code=32768*ohms/430", "--input", "code=::1"]
-    built = run("build", "--sensor", "pt100=-50:250", *circuit, "--max-error", 0.05, "--fixed", "--json")
+    built = run("build", "--sensor", "pt100=-50:250", *circuit, "--max-error", 0.01, "--fixed", "--json")
     (field,) = json.loads(built.stdout)["headers"][0]["inputs"]
     assert (field["field"], field["step"]) == ("code", 1)
     model = mcugen.load(tmp_path / "out" / "celsius.json")
