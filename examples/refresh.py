@@ -16,6 +16,15 @@ HEADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "co_fixed.h": ("co.json", {"fixed": True}),
     "ntc.h": ("ntc.json", {"fixed": True, "output": {"celsius": 0.01}}),
     "fan.h": ("fan.json", {"fixed": True, "labels": True}),
+    "co_network.h": ("co_network.json", {"fixed": True, "portable": True}),
+    "fan_forest.h": ("fan_forest.json", {"fixed": True, "integer_only": True}),
+    "co_trimmed.h": ("co.json", {"integer_only": True, "trim": True, "mcu": "uno"}),
+    "wand.h": ("wand.json", {"integer_only": True, "portable": True}),
+    "ntc_alarm.h": (
+        "ntc.json",
+        {"split": True, "threshold": {"hot": 60}, "inverse": True, "tolerance": 0.02},
+    ),
+    "scale.h": ("../../firmware/arduino-uno-scale/weight.json", {"integer_only": True, "mcu": "cortex-m0"}),
 }
 
 

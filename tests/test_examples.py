@@ -1,5 +1,6 @@
 """What is committed in examples/ is what mcugen makes today."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -13,7 +14,7 @@ REFRESH = runpy.run_path(str(EXAMPLES / "refresh.py"))
 
 
 def headers_in(folder):
-    return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.h")}
+    return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("*.[ch]")}
 
 
 def test_the_headers_are_not_stale(tmp_path):
@@ -21,6 +22,14 @@ def test_the_headers_are_not_stale(tmp_path):
     fresh, committed = headers_in(tmp_path), headers_in(MODELS)
     stale = sorted(name for name in fresh | committed if fresh.get(name) != committed.get(name))
     assert not stale, "Run `make examples`."
+
+
+@pytest.mark.parametrize("header", REFRESH["HEADERS"])
+def test_the_first_screen_says_what_a_header_does_and_how_to_call_it(header):
+    screen = "\n".join((MODELS / header).read_text(encoding="utf-8").splitlines()[:24])
+    model = mcugen.load(MODELS / REFRESH["HEADERS"][header][0])
+    assert f"gives {model.output_names[0]} from {model.readings[0].name}" in screen
+    assert re.search(rf"{Path(header).stem}_(predict|push)\w*\(", screen)
 
 
 @pytest.mark.parametrize(("model", "table"), [("co", "gas_sensor"), ("ntc", "thermistor"), ("fan", "fan")])

@@ -7,7 +7,7 @@
  *   x[CO_FIXED_INPUT_T] = 192; // 19.2, in steps of 0.1
  *   x[CO_FIXED_INPUT_RH] = 554; // 55.4, in steps of 0.1
  *   co_fixed_output_t y;
- *   bool in_range = co_fixed_predict_int32(x, &y);
+ *   bool in_range = co_fixed_predict_int32(x, &y); // false if a reading had to be clamped
  *   int16_t co_ppm_x100_out = y.co_ppm_x100; // in steps of 0.01
  *
  * Model (linear, from 240 rows)
@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FIXED_CHECKSUM 0x2DF96F13UL /* this header's own, which a testbench prints */
+#define CO_FIXED_CHECKSUM 0xB85DB35BUL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -143,7 +143,8 @@ CO_FIXED_INLINE int_fast16_t co_fixed_s16_of_s24_sum_shr9(co_fixed_uint24_t v);
 
 /* ======== predict ======== */
 
-/* The model. Clears *ok if a reading is out of range. With no ok, it skips the range checks. */
+/* The model. Clears *ok if a reading is out of range. With no ok, it skips the range checks.
+ * Sums are unsigned, so that a step on the way may wrap. Each total is proven to fit. */
 CO_FIXED_INLINE void co_fixed_evaluate(const co_fixed_input_t *x, co_fixed_output_t *y, bool *ok)
 {
     co_fixed_uint24_t sum1 = (co_fixed_uint24_t)0 - (co_fixed_uint24_t)115613u; /* 23 bits, in units of 1.95313e-05 */
@@ -185,6 +186,7 @@ CO_FIXED_FUNCTION int co_fixed_first_out_of_range(const co_fixed_input_t *x)
     return -1;
 }
 
+/* x, held within low and high. Clears *ok if it was outside. */
 CO_FIXED_FUNCTION int32_t co_fixed_hold(int32_t x, int32_t low, int32_t high, bool *ok)
 {
     const int32_t held = x < low ? low : x > high ? high : x;
@@ -534,4 +536,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 3df7e8fb1731c446b21d716fddbfcd94c7df3a4ab22cd2f34553ef8a5855ecb3 */
+ * 2618e30aac96e9e4bffbf7cdceef6eeec6aa9d19114e9b544dce77e8b9170afd */

@@ -6,7 +6,7 @@
  *   x[FAN_INPUT_CURRENT_MA] = 212;
  *   x[FAN_INPUT_VIBRATION_MG] = 73;
  *   fan_output_t y;
- *   bool in_range = fan_predict_int32(x, &y);
+ *   bool in_range = fan_predict_int32(x, &y); // false if a reading had to be clamped
  *   int16_t state_out = y.state; // an index: 0 is "blocked", 1 is "normal", 2 is "unbalanced"
  *
  * Model (logistic, from 150 rows)
@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
-#define FAN_CHECKSUM 0xA3557353UL /* this header's own, which a testbench prints */
+#define FAN_CHECKSUM 0x5525B9CCUL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -140,7 +140,8 @@ FAN_INLINE fan_uint24_t fan_add24_u8_k16(fan_uint24_t sum, uint_fast8_t a, uint_
 /* ======== predict ======== */
 
 /* The classes' scores less the first class's, in units of 2.12239e-06.
- * Clears *ok if a reading is out of range. With no ok, it skips the range checks. */
+ * Clears *ok if a reading is out of range. With no ok, it skips the range checks.
+ * Sums are unsigned, so that a step on the way may wrap. Each total is proven to fit. */
 FAN_INLINE void fan_scores(const fan_input_t *x, int32_t score[FAN_N_CLASSES], bool *ok)
 {
     fan_uint24_t sum1 = (fan_uint24_t)6665631u; /* 24 bits, in units of 2.12239e-06 */
@@ -200,6 +201,7 @@ FAN_FUNCTION int fan_first_out_of_range(const fan_input_t *x)
     return -1;
 }
 
+/* x, held within low and high. Clears *ok if it was outside. */
 FAN_FUNCTION int32_t fan_hold(int32_t x, int32_t low, int32_t high, bool *ok)
 {
     const int32_t held = x < low ? low : x > high ? high : x;
@@ -554,4 +556,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * ad398b72ed0f4f781842609329eea14e57c0c14d0fa1c1a0d179b358b8b71448 */
+ * 7fdee1688cc73b3c4b5a4e5d3e4cd9efe1492f7da1d82c7c5e07d40f61978e03 */

@@ -5,7 +5,7 @@
  *   int32_t x[NTC_N_INPUTS];
  *   x[NTC_INPUT_ADC] = 441;
  *   ntc_output_t y;
- *   bool in_range = ntc_predict_int32(x, &y);
+ *   bool in_range = ntc_predict_int32(x, &y); // false if a reading had to be clamped
  *   int16_t celsius_x100_out = y.celsius_x100; // in steps of 0.01
  *
  * Model (linear, from 91 rows)
@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0x98169EE4UL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0xCB6392C8UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -192,7 +192,8 @@ NTC_FUNCTION int_fast16_t ntc_curve1(uint_fast16_t n)
 
 /* ======== predict ======== */
 
-/* The model. Clears *ok if a reading is out of range. With no ok, it skips the range checks. */
+/* The model. Clears *ok if a reading is out of range. With no ok, it skips the range checks.
+ * Sums are unsigned, so that a step on the way may wrap. Each total is proven to fit. */
 NTC_INLINE void ntc_evaluate(const ntc_input_t *x, ntc_output_t *y, bool *ok)
 {
     bool unreported = true;
@@ -238,6 +239,7 @@ NTC_FUNCTION int ntc_first_out_of_range(const ntc_input_t *x)
     return -1;
 }
 
+/* x, held within low and high. Clears *ok if it was outside. */
 NTC_FUNCTION int32_t ntc_hold(int32_t x, int32_t low, int32_t high, bool *ok)
 {
     const int32_t held = x < low ? low : x > high ? high : x;
@@ -623,4 +625,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * ed5c8db6b725dde2b35793042fa75da51a0406f882228ee80a59fab366088e24 */
+ * bf17815e97b723bd9f51422db14de89d961521cf3adb5ea7bdaf87dd47e22df8 */

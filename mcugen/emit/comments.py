@@ -103,11 +103,9 @@ def opening(design: Design) -> list[str]:
     ]
     if network := model.network:
         sizes = "-".join(map(str, network.sizes))
-        lines.append(
-            f"  A network of {sizes} values, with {network.layers[0].activation} between its layers."
-        )
+        lines.append(f"  A network with layers of {sizes}, and {network.layers[0].activation} between them.")
     if isinstance(model.body, Trees):
-        lines.append(f"  {model.body.outline}. Its branches are exact; only its leaves are rounded.")
+        lines.append(f"  {model.body.outline}. The branches are exact; only the leaves are rounded.")
     if isinstance(body := model.body, Piecewise):
         lines += [
             f"  {name} follows {len(spline.knots):,} points over {body.feature}, joined by cubics."

@@ -31,9 +31,11 @@ mcugen_build = CC=$(call mcugen_quote,$(MCUGEN_CC)) $(MCUGEN) build \
 mcugen_export = $(MCUGEN) export $($1_OPTIONS) -o $(call mcugen_paths,$2/$1.h) -- $(call mcugen_paths,$($1_MODEL))
 mcugen_command = $(if $($1_MODEL),$(mcugen_export),$(mcugen_build))
 
-# The last command that succeeded. Without it, or where it differs, the header is made again.
+# The last command that succeeded. Without it or the .c of --split, or where it differs, the header is made again.
 mcugen_stamp = $(call mcugen_paths,$2/$1.command)
-mcugen_changed = $(if $(call mcugen_same,$(mcugen_command),$(shell cat $(mcugen_stamp) 2>/dev/null)),,mcugen-changed)
+mcugen_split = $(filter --split,$($1_OPTIONS))
+mcugen_last = $(shell $(if $(mcugen_split),test -f $(call mcugen_paths,$2/$1.c) &&) cat $(mcugen_stamp) 2>/dev/null)
+mcugen_changed = $(if $(call mcugen_same,$(mcugen_command),$(mcugen_last)),,mcugen-changed)
 
 # The last header stays, so that mcugen can compare their interfaces. The stamp is emptied first, so a header
 # that is older than it was not written: a build that is not told which kind to make gives its two other names.
@@ -55,7 +57,7 @@ mcugen_folder_$1 := $$2
 .PHONY: mcugen-changed
 $$2/$1.h: $$($1_DATA) $$($1_CONFIG) $$($1_LAYOUT) $$($1_MODEL) $$(mcugen_changed)
 	$$(call mcugen_recipe,$1,$$(mcugen_folder_$1))
-ifneq ($$(filter --split,$$($1_OPTIONS)),)
+ifneq ($$(mcugen_split),)
 $$2/$1.c: $$2/$1.h ;
 endif
 .DEFAULT_GOAL := $$(mcugen_goal)

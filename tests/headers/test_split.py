@@ -52,7 +52,7 @@ def test_each_kind_verifies_and_links_into_c_and_cpp(kind, tmp_path, need):
     model, options = KINDS[kind]()
     header = mcugen.export(model, tmp_path / "my probe.h", name="p", split=True, **options)
     assert mcugen.verify(model, tmp_path / "my probe.h").failures == []
-    assert not re.search(r"\bstatic\b|__asm__", header.text)
+    assert not re.search(r"(?m)^static|_FUNCTION|__asm__", header.text)
     taken = "".join(f"keep((void (*)(void))p_{function});" for function in header.contract.functions)
     (tmp_path / "main.cpp").write_text(
         f'#include "my probe.h"\nstatic void keep(void (*volatile f)(void)) {{ (void)f; }}\n'
