@@ -1,7 +1,8 @@
-"""The cost of one of a fixed header's calls on a simulated chip, without all of `verify`'s work."""
+"""The cost of a header's calls on a simulated chip, as `verify` measures it, with their answers checked."""
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,25 +11,45 @@ from mcugen.spec.design import FixedDesign
 from mcugen.support.arrays import Floats
 from mcugen.targets import chips
 from mcugen.verification import firmware
-from mcugen.verification.entry_points import entry_points
+from mcugen.verification.entry_points import Arguments, entry_points, wrappers
+from mcugen.verification.judge import Judge
+from mcugen.verification.result import Cost
+
+_OTHER_ROWS = 30  # of each of verify's kinds, for the worst time
 
 
-def cost(header: Header, chip_name: str, readings: Floats, checked: bool = True) -> firmware.Measured:
-    """Of predict or of predict_unchecked, which must give the Program's bits. The readings are in range."""
-    design, chip, name = header.design, chips.find(chip_name), header.name
-    assert isinstance(design, FixedDesign)
-    fields = np.rint(readings / [float(field.step) for field in design.inputs]).astype(np.int64)
+class Calls(NamedTuple):
+    checked: Cost
+    unchecked: Cost  # the same for a float header, whose predict checks no ranges
+
+
+def both(header: Header, chip: str, readings: Floats) -> Calls:
+    checked = cost(header, chip, readings)
+    fixed = isinstance(header.design, FixedDesign)
+    return Calls(checked, cost(header, chip, readings, checked=False) if fixed else checked)
+
+
+def cost(header: Header, chip_name: str, readings: Floats, checked: bool = True) -> Cost:
+    """Of predict or of predict_unchecked. The mean is over the readings, which are in range."""
+    design, chip = header.design, chips.find(chip_name)
+    judge = Judge(header.contract, design.model, design.program if isinstance(design, FixedDesign) else None)
+    x: Arguments = judge.domain.taken(readings)
+    if checked:
+        x = np.concatenate([x, judge.domain.samples(design.model, readings).mixed(_OTHER_ROWS)])
     predict = entry_points(header.contract, design.model)[0]
-    function = f"mcugen_y.ok = {name}_predict" if checked else f"{name}_predict_unchecked"
+    unchecked = f"{header.name}_predict_unchecked(&mcugen_x.x, &mcugen_y.y);"
     call = firmware.CallCode(
-        header.text,
-        f"{name}_input_t mcugen_x",
-        f"struct {{ {name}_output_t y; bool ok; }} mcugen_y",
-        f"{function}(&mcugen_x, &mcugen_y.y);",
+        wrappers(header.contract, design.model, [predict], chip.aligned),
+        "mcugen_predict_in mcugen_x",
+        "mcugen_predict_out mcugen_y",
+        "mcugen_predict(mcugen_x, mcugen_y);" if checked else unchecked,
     )
     with tempfile.TemporaryDirectory() as folder:
-        run = firmware.measure(chip, call, predict.pack(fields, chip.aligned), Path(folder))
-    answers = predict.unpack(run.outputs, chip.aligned).y
-    if (answers != design.program.predict(fields[: len(answers)])[0]).any():
-        raise SystemExit(f"{function} is wrong on {chip_name}.")
-    return run
+        Path(folder, "subject.h").write_text(header.text, encoding="utf-8")
+        run = firmware.measure(chip, call, predict.pack(x, chip.aligned), Path(folder))
+    answers = predict.unpack(run.outputs, chip.aligned)
+    answers.ok[:] |= not checked
+    if fault := judge.verdict("predict", x[: len(answers.y)], answers).fault:
+        raise SystemExit(f"{header.name} on {chip_name}: {fault.message}")
+    mean, worst = float(run.times[: len(readings)].mean()), int(run.times.max())
+    return Cost(chip.toolchain.unit, mean, worst, run.flash, run.ram, run.stack)

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import mcugen
-from benchmarks import peers, workloads
-from benchmarks.page import DOCS, mark, publish, table
+from benchmarks import calls, peers, workloads
+from benchmarks.page import DOCS, headline, mark, publish, table
 from benchmarks.workloads import Workload
 from mcugen.support.arrays import Floats
 from mcugen.targets import chips
@@ -41,17 +41,24 @@ CHIPS = {
     "cortex-m4f": (False, EVERY),
 }
 
-# For the geometric mean of a group on a chip: times faster, and times less flash.
+DETAILED = ("atmega328p", "cortex-m0", "cortex-m4f")  # the chips whose workloads the page lists
+
+# For the geometric mean of a group on a chip: whether ranges are checked, times faster, and times less flash.
 MARKS = [
-    (LINEAR, "atmega328p", 12, None),
-    (LINEAR, "cortex-m0", 30, None),
-    (REGRESSION, "atmega328p", 14, 2.5),
-    (REGRESSION, "cortex-m0", 42, 16),
-    (REGRESSION, "cortex-m3", 22, None),
-    (REGRESSION, "cortex-m4f", 15, 14),
-    (REGRESSION, "atmega328p", 15, None),
-    (REGRESSION, "cortex-m0", 50, None),
+    (LINEAR, "atmega328p", True, 12, None),
+    (LINEAR, "cortex-m0", True, 30, None),
+    (REGRESSION, "atmega328p", True, 14, 2.5),
+    (REGRESSION, "cortex-m0", True, 42, 16),
+    (REGRESSION, "cortex-m3", True, 22, None),
+    (REGRESSION, "cortex-m4f", True, 15, 14),
+    (REGRESSION, "atmega328p", False, 15, 2.7),
+    (REGRESSION, "cortex-m0", False, 55, 17.2),
 ]
+MOST_TIME = {
+    ("concrete, network 8-16-1", "atmega328p"): 4700,
+    ("concrete, network 8-16-1", "cortex-m4f"): 280,
+    ("thermistor ohms, log", "cortex-m4f"): 50,
+}
 WIDE = ("16 x 8-bit", "64 x 12-bit")  # linear shapes, which should keep up with the three linear models
 KEEPING_UP = 0.85
 
@@ -62,19 +69,17 @@ class Row:
     group: str
     chip: str
     ours: Cost
+    unchecked: Cost
     slack: float | None  # the bound over the worst error seen
     others: dict[str, tuple[float, int]]  # time and flash
 
     def best(self, which: int) -> float:
         return min(cost[which] for name, cost in self.others.items() if name != peers.BY_HAND)
 
-    @property
-    def faster(self) -> float:
-        return self.best(0) / self.ours.mean
-
-    @property
-    def smaller(self) -> float:
-        return self.best(1) / self.ours.flash
+    def gains(self, checked: bool = True) -> tuple[float, float]:
+        """Times faster than the best peer, and times less flash."""
+        cost = self.ours if checked else self.unchecked
+        return self.best(0) / cost.mean, self.best(1) / cost.flash
 
 
 def agrees(model: mcugen.Model, readings: Floats, outputs: bytes) -> bool:
@@ -95,12 +100,9 @@ def measure(workload: Workload) -> list[Row]:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             header = mcugen.export(model, folder / "model.h", fixed=fixed, mcu=name)
-            result = mcugen.verify(
-                model, folder / "model.h", dict(zip(model.input_names, readings.T, strict=True)), mcu=name
-            )
-            cost = result.runs[-1].cost
-            if not result.passed or cost is None:
-                raise SystemExit(f"{workload.name} on {name}: {result.failures}")
+            ours, slack = calls.both(header, name, readings), None
+            if name == "atmega328p" and not model.classes:
+                slack = header.design.bounds[0] / mcugen.verify(model, folder / "model.h").runs[0].worst[0]
             others = {}
             for peer, call in peers.calls(model, folder):
                 try:
@@ -111,27 +113,26 @@ def measure(workload: Workload) -> list[Row]:
                     others[peer] = float(run.times.mean()), run.flash
                     if not agrees(model, readings, run.outputs):
                         print(f"{peer} is timed but wrong on {workload.name}, {name}", file=sys.stderr)
-        seen = max(run.worst[0] for run in result.runs)
-        slack = None if model.classes else header.design.bounds[0] / seen
-        rows.append(Row(workload.name, workload.group, name, cost, slack, others))
+        rows.append(Row(workload.name, workload.group, name, *ours, slack, others))
     return rows
 
 
-def means(rows: Sequence[Row], groups: Sequence[str], chip: str) -> tuple[float, float] | None:
+def means(rows: Sequence[Row], groups: Sequence[str], chip: str, checked: bool = True) -> list[float]:
     """Times faster and times less flash, if any such workload ran."""
-    chosen = [row for row in rows if row.group in groups and row.chip == chip]
-    if not chosen:
-        return None
-    mean = statistics.geometric_mean
-    return mean(row.faster for row in chosen), mean(row.smaller for row in chosen)
+    gains = (row.gains(checked) for row in rows if row.group in groups and row.chip == chip)
+    return list(map(statistics.geometric_mean, zip(*gains, strict=True)))
 
 
 def print_marks(rows: Sequence[Row]) -> None:
-    for groups, chip, faster, smaller in MARKS:
-        if got := means(rows, groups, chip):
-            mark(f"{GROUP_NAMES[groups]} on {chip}, times faster", got[0], faster)
+    for groups, chip, checked, faster, smaller in MARKS:
+        if got := means(rows, groups, chip, checked):
+            what = f"{GROUP_NAMES[groups]} on {chip}{'' if checked else ', unchecked'}"
+            mark(f"{what}, times faster", got[0], faster)
             if smaller:
-                mark(f"{GROUP_NAMES[groups]} on {chip}, times less flash", got[1], smaller)
+                mark(f"{what}, times less flash", got[1], smaller)
+    for row in rows:
+        if most := MOST_TIME.get((row.workload, row.chip)):
+            mark(f"{row.workload} on {row.chip}, {row.ours.unit}", row.ours.mean, most, at_most=True)
     for chip in ("atmega328p", "cortex-m0"):
         tuned, untuned = means(rows, REGRESSION, chip), means(rows, ("shape",), chip)
         if not (tuned and untuned and (linear := means(rows, LINEAR, chip))):
@@ -144,43 +145,46 @@ def print_marks(rows: Sequence[Row]) -> None:
         for row in rows:
             if row.chip == chip and row.workload.startswith(WIDE):
                 mark(
-                    f"{row.workload} on {chip}, share of the linear lead", row.faster / linear[0], KEEPING_UP
+                    f"{row.workload} on {chip}, share of the linear lead",
+                    row.gains()[0] / linear[0],
+                    KEEPING_UP,
                 )
 
 
 def summary(rows: Sequence[Row]) -> str:
     def cells(chip: str) -> Iterator[str]:
         for groups in GROUP_NAMES:
-            got = means(rows, groups, chip)
-            yield f"{got[0]:.1f}x, {got[1]:.1f}x" if got else ""
+            got, unchecked = means(rows, groups, chip), means(rows, groups, chip, checked=False)
+            yield f"{got[0]:.1f}x ({unchecked[0]:.1f}x), {got[1]:.1f}x" if got else ""
 
     lines = [[f"{chip}, {chips.find(chip).toolchain.unit}", *cells(chip)] for chip in CHIPS]
     return table(["chip", *GROUP_NAMES.values()], lines)
 
 
 def report(rows: Sequence[Row]) -> str:
-    parts = ["Times faster than the best peer, and times less flash, as geometric means:", summary(rows)]
+    parts = ["Times faster than the best peer (and unchecked), and times less flash:", summary(rows)]
     heading = [
         "workload",
         "mcugen",
         "at worst",
+        "unchecked",
         "best peer",
         "by hand",
-        "faster",
         "flash",
         "best peer",
-        "smaller",
         "RAM + stack",
     ]
-    for chip, (fixed, _) in CHIPS.items():
+    for chip in DETAILED:
+        fixed, _ = CHIPS[chip]
         lines = [
             [
                 row.workload,
-                *(f"{number:,.0f}" for number in (row.ours.mean, row.ours.worst, row.best(0))),
+                *(
+                    f"{number:,.0f}"
+                    for number in (row.ours.mean, row.ours.worst, row.unchecked.mean, row.best(0))
+                ),
                 f"{row.others[peers.BY_HAND][0]:,.0f}" if peers.BY_HAND in row.others else "",
-                f"{row.faster:.1f}x",
                 *(f"{number:,.0f}" for number in (row.ours.flash, row.best(1))),
-                f"{row.smaller:.1f}x",
                 f"{row.ours.ram} + {row.ours.stack}",
                 *([f"{row.slack:.2f}" if row.slack else ""] if chip == "atmega328p" else []),
             ]
@@ -200,7 +204,9 @@ def chart(rows: Sequence[Row], path: Path) -> None:
     figure = Figure(figsize=(11, 6.5), layout="constrained")
     for axes, chip in zip(figure.subplots(1, 2, sharey=True), CHIPS, strict=False):
         chosen = [row for row in rows if row.chip == chip][::-1]
-        bars = axes.barh([row.workload for row in chosen], [row.faster for row in chosen], color="#2a6f97")
+        bars = axes.barh(
+            [row.workload for row in chosen], [row.gains()[0] for row in chosen], color="#2a6f97"
+        )
         axes.bar_label(bars, fmt="%.1fx", padding=3)
         axes.set_title(f"{chip} (simulated)")
         axes.set_xlabel(f"best peer's {chips.find(chip).toolchain.unit} over mcugen's")
@@ -216,6 +222,10 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         rows = [row for rows in pool.map(measure, chosen) for row in rows]
     publish("chips", report(rows))
+    for work, groups in (("six regressions", REGRESSION), ("nine simulated regressions", ("shape",))):
+        found = [means(rows, groups, chip, checked) for chip in DETAILED[:2] for checked in (True, False)]
+        if all(found):
+            headline(work, [f"{faster:.1f}x" for faster, _ in found])
     print_marks(rows)
     if "--write" in sys.argv:
         chart(rows, DOCS / "benchmarks.png")

@@ -67,7 +67,7 @@ def measure(seed: int) -> list[Point]:
         widest = max(bits(*total[0]) for total in totals if total)
         about = f"seed {seed}, {x.shape[1]} inputs of {int(x.max()).bit_length()} bits"
         about += f", sums of {widest} bits, {'in loops' if program.looped else 'unrolled'}"
-        cycles = float(calls.cost(header, chip, x[:TIMED_ROWS]).times.mean())
+        cycles = calls.cost(header, chip, x[:TIMED_ROWS]).mean
         points.append(Point(kind, chip, header.design.obligation.graph.term_count, cycles, about))
     return points
 
@@ -115,6 +115,11 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         points = [point for points in pool.map(measure, range(MODELS)) for point in points]
     page.publish("cliffs", report(points))
+    wide = (
+        each for each in points if (each.kind, each.chip) == ("logistic", "cortex-m0") and each.weights > 50
+    )
+    rate = max(each.cycles / each.weights for each in wide)
+    page.mark("logistic models of over 50 weights on M0+, the most cycles a weight", rate, 15, at_most=True)
     if "--write" in sys.argv:
         chart(points, page.DOCS / "cliffs.png")
 

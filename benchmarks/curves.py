@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import mcugen
-from benchmarks import page
+from benchmarks import calls, page
 from mcugen.ir.integers import stored_type
 from mcugen.spec.contract import FixedContract
 from mcugen.support.arrays import Integers
@@ -17,6 +17,7 @@ from mcugen.verification import firmware
 
 MAX_ERROR = 0.05  # degrees Celsius
 NTC = "celsius=1/(1/298.15+log(adc/(4095-adc))/3950)-273.15"
+PT100 = "celsius=(3.9083e-3-sqrt(3.9083e-3^2+4*5.775e-7*(1-adc*4.3/32768)))/(2*5.775e-7)"  # above 0 °C
 CHIPS = ("atmega328p", "attiny85", "cortex-m0")
 MARKS = {  # cycles and bytes
     ("type K", "atmega328p"): (216, 810),
@@ -98,6 +99,9 @@ def compare(name: str, model: mcugen.Model, chip: str) -> Iterator[list[str]]:
     if marks := MARKS.get((name, chip)):
         page.mark(f"{name} on {chip}, cycles at worst", cost.worst, marks[0], at_most=True)
         page.mark(f"{name} on {chip}, bytes", cost.flash, marks[1], at_most=True)
+    if (name, chip) == ("NTC", "cortex-m0"):
+        page.mark(f"{name} on {chip}, cycles", cost.mean, 34, at_most=True)
+        page.mark(f"{name} on {chip}, bytes", cost.flash, 516, at_most=True)
     figures = (f"**{number:,.0f}**" for number in (cost.mean, cost.worst, cost.flash))
     yield [name, chip, "**mcugen**", f"{result.runs[0].worst[0]:.3f}", *figures]
     finest = next(bits for bits in range(6, 0, -1) if even_table(model, bits)[1] <= MAX_ERROR)
@@ -105,10 +109,24 @@ def compare(name: str, model: mcugen.Model, chip: str) -> Iterator[list[str]]:
         yield ["", "", *by_hand(model, contract, bits, chip, x)]
 
 
+def fine_steps() -> None:
+    """An --output step that is finer than the tolerance needs should cost little."""
+    model = mcugen.train(formula=PT100, input={"adc": (7620, 29000)})
+    x = np.arange(7620.0, 29000, 100)[:, None]
+    for chip in CHIPS:
+        headers = (
+            mcugen.export(model, integer_only=True, mcu=chip, max_error=MAX_ERROR, output=step)
+            for step in ("0.01", "0.001", "0.0001", "0.00001")
+        )
+        usual, *finer = (calls.cost(header, chip, x).mean for header in headers)
+        page.mark(f"PT100 on {chip}, finer steps over the usual one", max(finer) / usual, 1.5, at_most=True)
+
+
 def main() -> None:
     lines = [line for name, model in jobs() for chip in CHIPS for line in compare(name, model, chip)]
     heading = ["curve", "chip", "code", "worst error, °C", "cycles", "at worst", "flash, bytes"]
     page.publish("curves", page.table(heading, lines), "curves.md")
+    fine_steps()
 
 
 if __name__ == "__main__":

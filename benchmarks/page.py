@@ -28,3 +28,14 @@ def publish(section: str, figures: str, page: str = "benchmarks.md") -> None:
         if count != 1:
             raise SystemExit(f"{page} has no section {section}.")
         (DOCS / page).write_text(text, encoding="utf-8")
+
+
+def headline(work: str, figures: Sequence[str]) -> None:
+    """Print a row of the table that opens the page. --write puts the figures after its second cell."""
+    print(f"{work}: {'; '.join(figures)}")
+    if "--write" in sys.argv:
+        path, row = DOCS / "benchmarks.md", rf"(?m)^(\| {re.escape(work)} \|[^|]*\|).*$"
+        text, count = re.subn(row, rf"\1 {' | '.join(figures)} |", path.read_text(encoding="utf-8"), count=1)
+        if not count:
+            raise SystemExit(f"benchmarks.md has no row for {work}.")
+        path.write_text(text, encoding="utf-8")

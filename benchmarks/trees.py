@@ -16,8 +16,8 @@ from sklearn import datasets, ensemble
 from sklearn.base import is_classifier
 
 import mcugen
-from benchmarks import tree_peers
-from benchmarks.page import mark, publish, table
+from benchmarks import calls, tree_peers
+from benchmarks.page import headline, mark, publish, table
 from benchmarks.workloads import AIR_INPUTS
 from mcugen.data import ReadOptions, read_table
 from mcugen.data.columns import model_columns
@@ -76,6 +76,7 @@ class Row:
     workload: Workload
     chip: str
     quick: Cost
+    unchecked: Cost
     compact: Cost
     peer_time: float  # the least of any peer's
     peer_flash: int
@@ -107,15 +108,6 @@ def rows_of(data: str) -> tuple[Floats, Floats]:
     return np.rint(x), y
 
 
-def ours(model: mcugen.Model, readings: Floats, chip: str, optimize: str, folder: Path) -> Cost:
-    path = folder / f"{optimize}_{chip}.h"
-    mcugen.export(model, path, integer_only=True, mcu=chip, optimize=optimize)
-    result = mcugen.verify(model, path, dict(zip(model.input_names, readings.T, strict=True)), mcu=chip)
-    if not result.passed or not (cost := result.runs[-1].cost):
-        raise SystemExit(f"{path.name}: {result.failures}")
-    return cost
-
-
 def peers(estimator: Any, readings: Floats, chip: str, folder: Path) -> Iterator[firmware.Measured]:
     """Those that fit the chip. A classifier's hard votes may differ from the library on a few rows."""
     expected = estimator.predict(readings)
@@ -138,11 +130,14 @@ def measure(workload: Workload) -> list[Row]:
     model = mcugen.from_sklearn(estimator.fit(x[::2], y[::2]), x)
     readings, rows = np.random.default_rng(0).permutation(x[1::2])[:200], []
     for chip in CHIPS:
+        fast, small = (
+            mcugen.export(model, integer_only=True, mcu=chip, optimize=aim) for aim in ("speed", "size")
+        )
+        quick, compact = calls.both(fast, chip, readings), calls.cost(small, chip, readings)
         with tempfile.TemporaryDirectory() as name:
-            quick, compact = (ours(model, readings, chip, aim, Path(name)) for aim in ("speed", "size"))
             runs = list(peers(estimator, readings, chip, Path(name)))
         time, flash = min(float(run.times.mean()) for run in runs), min(run.flash for run in runs)
-        rows.append(Row(workload, chip, quick, compact, time, flash))
+        rows.append(Row(workload, chip, *quick, compact, time, flash))
     return rows
 
 
@@ -168,7 +163,7 @@ def report(rows: Sequence[Row]) -> str:
             ["geometric mean (the least)", *(f"{chip}, {name}" for chip in CHIPS for name in groups)], means
         )
     ]
-    heading = ["cycles", "at worst", "flash", "best peer: cycles", "flash", "faster"]
+    heading = ["cycles", "at worst", "unchecked", "flash", "best peer: cycles", "flash", "faster"]
     heading += ["size: cycles", "flash", "smaller"]
     for chip in CHIPS:
         parts.append(table([chip, *heading], (_line(row) for row in rows if row.chip == chip)))
@@ -176,7 +171,14 @@ def report(rows: Sequence[Row]) -> str:
 
 
 def _line(row: Row) -> list[str]:
-    quick = (row.quick.mean, row.quick.worst, row.quick.flash, row.peer_time, row.peer_flash)
+    quick = (
+        row.quick.mean,
+        row.quick.worst,
+        row.unchecked.mean,
+        row.quick.flash,
+        row.peer_time,
+        row.peer_flash,
+    )
     compact = (row.compact.mean, row.compact.flash)
     return [
         str(row.workload),
@@ -185,6 +187,22 @@ def _line(row: Row) -> list[str]:
         *(f"{number:,.0f}" for number in compact),
         f"{row.smaller:.1f}x",
     ]
+
+
+def headlines(rows: Sequence[Row]) -> None:
+    """Of the models that nothing was tuned to."""
+    for kind in ("classifiers", "regressions"):
+        figures = []
+        for chip in CHIPS:
+            own = (row for row in rows if row.chip == chip and row.workload in OTHERS)
+            chosen = [row for row in own if (row.workload.data in CLASSIFIED) == (kind == "classifiers")]
+            unchecked = [row.peer_time / row.unchecked.mean for row in chosen]
+            means = map(statistics.geometric_mean, ([row.faster for row in chosen], unchecked))
+            figures += [f"{mean:.1f}x" for mean in means]
+            if kind == "classifiers":
+                mark(f"untuned classifiers on {chip}, unchecked", statistics.geometric_mean(unchecked), 1.7)
+                mark(f"untuned classifiers on {chip}, unchecked, the least", min(unchecked), 1.2)
+        headline(f"four tree {kind}", figures)
 
 
 def auto() -> None:
@@ -212,6 +230,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         rows = [row for rows in pool.map(measure, [*TUNED, *OTHERS]) for row in rows]
     publish("trees", report(rows))
+    headlines(rows)
     auto()
 
 
