@@ -16,7 +16,8 @@ from mcugen.targets.value import Value, constant
 
 _MOST_UNROLLED = 16  # inputs, or terms of a layer's neuron
 _MOST_KEPT = 32  # inputs; more are read afresh for each of a few outputs, which saves their stack
-_FEW_OUTPUTS = 4  # where RAM is scarce. Otherwise only one is, since each reading checks its range again
+_FEW_OUTPUTS = 4  # Reading afresh checks each range again, so for speed only one output does it,
+_MOST_KEPT_IN_LITTLE_RAM = 128  # unless an 8-bit chip would have to keep more inputs than this
 
 
 class LoopConstants(NamedTuple):
@@ -39,7 +40,8 @@ class Loops(ABC):
         self.plan = schedule(self.program)
         self.unrolling = _MOST_UNROLLED if design.options.optimize == "speed" else 2
         self.unrolled_reads = self.unrolling
-        few = _FEW_OUTPUTS if c.bytewise or design.options.optimize == "size" else 1
+        short_of_ram = c.bytewise and self.plan.reads > _MOST_KEPT_IN_LITTLE_RAM
+        few = _FEW_OUTPUTS if short_of_ram or design.options.optimize == "size" else 1
         only = self.plan.work[0] if len(self.plan.work) == 1 else None
         self.streamed = (
             isinstance(only, Loop)

@@ -35,7 +35,8 @@ _LOOPED = [
 _BYTE_WEIGHTS = WordLengths(True, 16, 8, 32)  # only for a tolerance that they meet as it is
 _TWO_PARTS = [WordLengths(True, 16, 24, 40, narrow_first) for narrow_first in (True, False)]  # for tiles
 _MANY_SEGMENTS = 200  # beyond which wider arithmetic may pay for itself
-_MOST_RESCUED = 150  # terms that may be unrolled after all
+_MOST_RESCUED = 300  # terms that may be unrolled after all
+_TERM_BYTES = 80  # of unrolled code on an AVR, at the most
 _FURTHEST_ORIGIN = 4  # spans from an input's range: a stored weight's rounding grows with the distance
 _ROOM = 1.25  # over the best bound seen, for a default tolerance that is loosened
 
@@ -76,8 +77,14 @@ class _WordLengthSearch:
             widths = widths[1:]  # outside a tile, a wide core loads a wide weight as quickly as a narrow one
         if graph.layered and (for_size or all(target.bytewise for target in self.costs.targets)):
             widths = [_BYTE_WEIGHTS, *widths]
-        # A loop treats all terms alike, which can cost the tolerance.
-        return widths + _UNROLLED if needs.graph.term_count <= _MOST_RESCUED else widths
+        # A loop treats all terms alike, which can cost the tolerance, or need sums of 64 bits where unrolled
+        # code needs 32 and takes a tenth of the time.
+        if graph.term_count > _MOST_RESCUED:
+            return widths
+        flashes = (part.flash for part in needs.options.parts if part.flash)
+        if for_size or graph.neurons or any(graph.term_count * _TERM_BYTES > flash / 2 for flash in flashes):
+            return widths + _UNROLLED
+        return sorted(widths + _UNROLLED, key=lambda words: words.sum_bits > 32)
 
     def cheapest(self) -> FixedDesign:
         """Where the real error is far below the bound, loosen a default tolerance before widening integers.
@@ -101,8 +108,11 @@ class _WordLengthSearch:
 
     def at(self, step: int, tolerances: Floats) -> FixedDesign | None:
         best = self.attempt(self.widths[step], tolerances, None)
-        if best and step + 1 < len(self.widths) and self.wider_may_pay(best.program):
-            best = self.attempt(self.widths[step + 1], tolerances, best) or best
+        wider = next(
+            (each for each in self.widths[step + 1 :] if each.looped == self.widths[step].looped), None
+        )
+        if best and wider and self.wider_may_pay(best.program):
+            best = self.attempt(wider, tolerances, best) or best
         return best and self.needs.design(best.obligation, best.program, tolerances)
 
     def loosened(self, step: int, loosest: Floats) -> FixedDesign | None:
