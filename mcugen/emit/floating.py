@@ -93,8 +93,8 @@ def read(node: Read, inputs: Sequence[Field]) -> str:
 
 def apply(node: Apply, operand: str, c: Primitives) -> str:
     if node.function == "log":
-        return f"{c.helper('logarithm', 'log')}({operand})"
-    return FUNCTIONS[node.function].c.format(x=operand, exponent=ctext.single(node.exponent))
+        c.helper("logarithm", "log")
+    return FUNCTIONS[node.function].c.format(prefix=c.prefix, x=operand, exponent=ctext.single(node.exponent))
 
 
 def _looked_up(name: str, node: ScaledLookup, operand: str, function: CFunction) -> list[Statement]:

@@ -98,7 +98,7 @@ class Function:
 
 FUNCTIONS = {
     "log": Function(
-        lambda x, _: log(x), lambda x, _: x.reciprocal(), "(float)logf({x})", 2.0**-21, 2.0**-22, True
+        lambda x, _: log(x), lambda x, _: x.reciprocal(), "{prefix}_log({x})", 2.0**-21, 2.0**-22, True
     ),
     "exp": Function(lambda x, _: exp(x), lambda x, _: exp(x), "(float)expf({x})", 2.0**-17),
     "sqrt": Function(

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 
-Lines = list[list[str]]
-"""The steps of one asm statement. templates/targets/assembly.j2 gives each instruction a line."""
-
 
 class Commented(list[str]):
     """A step's instructions and labels, with the comment that stands beside the first instruction."""
@@ -12,3 +9,7 @@ class Commented(list[str]):
     def __init__(self, comment: str, instructions: Iterable[str]) -> None:
         super().__init__(instructions)
         self.comment = comment
+
+
+Lines = list[Commented]
+"""The steps of one asm statement. templates/targets/assembly.j2 gives each instruction a line."""

@@ -6,6 +6,7 @@ from typing import Any
 from mcugen.ir.integers import CType, full_range, limbs, storage
 from mcugen.targets import avr_assembly as assembly
 from mcugen.targets import avr_tile, avr_window
+from mcugen.targets.assembly import Lines
 from mcugen.targets.primitives import (
     ClampField,
     MultiplyAdd,
@@ -76,7 +77,7 @@ class Avr(Target):
         details = {"lines": assembly.clamp(clamp.field.size, stored, top), "top": top}
         return Tuned(self.template, ANY_AVR, details, by_pointer=stored < clamp.field.size)
 
-    def _tuned(self, lines: assembly.Lines, **details: Any) -> Tuned:
+    def _tuned(self, lines: Lines, **details: Any) -> Tuned:
         return Tuned(self.template, _WITH_MULTIPLIER, {"lines": lines, **details})
 
     def require(self, primitive: Primitive, portable: bool) -> Tuned | None:

@@ -4,8 +4,7 @@ avr-gcc calls a routine for every product wider than 8 bits and loops over most 
 work byte by byte, and touch only the bytes that the checker has shown to matter.
 """
 
-from mcugen.targets.assembly import Commented
-from mcugen.targets.assembly import Lines as Lines
+from mcugen.targets.assembly import Commented, Lines
 from mcugen.targets.value import Value
 
 MOST_ADDED = 2  # the largest byte of a constant for which adding beats multiplying

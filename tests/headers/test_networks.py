@@ -154,3 +154,15 @@ def test_a_toss_up_does_not_widen_the_sums(sizes):
 def test_a_wide_linear_model_keeps_to_32_bit_sums(chip):
     design = mcugen.export(network((120, 1)), fixed=True, integer_only=True, mcu=chip).design
     assert design.program.looped and widest_sum(design) <= 32
+
+
+@pytest.mark.thorough
+def test_a_model_just_too_large_to_unroll_is_unrolled_sooner_than_loop_in_64_bits():
+    rng = np.random.default_rng(0)
+    x = rng.integers(10_000, 55_000, (400, 110)).astype(float)
+    model = mcugen.train(x, x @ rng.normal(0, 1e-4, 110) + rng.normal(0, 0.1, 400))
+    roomy, cramped = (
+        mcugen.export(model, integer_only=True, mcu=chip).design for chip in ("m0", "atmega168")
+    )
+    assert not roomy.program.looped and widest_sum(roomy) <= 32
+    assert cramped.program.looped and widest_sum(cramped) > 32

@@ -63,4 +63,4 @@ def test_the_thermistor_from_raw_counts(datasets, tmp_path):
     y, in_range = answers(tmp_path, header, np.append(counts, [0, 4095])[:, None])
     assert np.sqrt(np.mean((y[:-2, 0] - celsius) ** 2)) < 0.1
     assert in_range.tolist() == [True] * len(counts) + [False, False]
-    assert "logf" not in header.text
+    assert "_log(" not in header.text
