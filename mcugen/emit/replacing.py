@@ -117,6 +117,15 @@ def _orphaned_records(old: Records | None, new: Records | None) -> Iterator[tupl
                 "The limits of a trim are narrower, so some would no longer load.",
                 f"--trim-limits {old.trim_limits}",
             )
+        elif old.trim_limits == new.trim_limits and _zero_narrower(old, new):
+            yield "The outputs' ranges are narrower, so some trims would no longer load.", "the old --input"
+
+
+def _zero_narrower(old: Records, new: Records) -> bool:
+    if not new.output_ranges:
+        return bool(old.output_ranges)
+    pairs = zip(old.output_ranges, new.output_ranges, strict=False)
+    return any(low < least or high > most for (low, high), (least, most) in pairs)
 
 
 def _other_changes(old: Contract, new: Contract) -> Iterator[str]:

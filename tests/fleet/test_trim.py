@@ -131,6 +131,8 @@ def test_the_zeros_limit_is_a_share_of_the_outputs_range(fixed, here):
     large = layout.encode(0, [-10 * layout.parameters[0].high, 0, 0])
     assert mcugen.inspect(model, large, header="m.h") and not mcugen.inspect(model, large)
     assert examined(scale.header).failures == []
+    with pytest.raises(mcugen.McugenError, match="some trims would no longer load"):
+        mcugen.export(model, "m.h", name="m", fixed=fixed, input="raw=0:900000", trim_limits="100%:20%")
 
 
 @pytest.mark.parametrize("limits", [None, "1%:20%"])
