@@ -12,8 +12,8 @@ _MOST_INPUTS, _MOST_OUTPUTS = 8, 3
 def accepted_ranges(model: Model, contract: Contract) -> TextTable:
     """With several inputs, each answer has the others at their means."""
     if contract.samples:  # one sample has no answer of its own
-        ends = ([each.name, f"{float(each.low):.8g} to {float(each.high):.8g}"] for each in contract.samples)
-        return [["input", "accepted"], *ends]
+        own = ([each.name, f"{float(each.low):.8g} to {float(each.high):.8g}"] for each in contract.samples)
+        return [["input", "accepted"], *own]
     fields = contract.inputs[:_MOST_INPUTS]
     held = ", the others at their means" if len(model.inputs) > 1 else ""
     rows = [["input", "accepted", f"{listing(model.output_names, _MOST_OUTPUTS)} there{held}"]]

@@ -65,7 +65,7 @@ def fit(
             *_left_out(table, bad),
             *training.notes,
         ),
-        findings=(*training.findings, *_suspects(dataset), *_mostly_dropped(dataset)),
+        findings=(*training.findings, *_suspects(dataset, options), *_mostly_dropped(dataset)),
     )
     return training if test is None else tested(training, test)
 
@@ -111,9 +111,10 @@ def _dataset(table: Table, options: TrainOptions) -> Dataset:
     return dataset
 
 
-def _suspects(dataset: Dataset) -> list[str]:
-    """The features of one channel are bound to follow each other."""
-    return [] if isinstance(dataset.table, FeatureTable) else list(suspect_inputs(dataset))
+def _suspects(dataset: Dataset, options: TrainOptions) -> list[str]:
+    """The features of one channel are bound to follow each other. An anomaly model learns just such ties."""
+    is_spared = isinstance(dataset.table, FeatureTable) or options.model == "anomaly"
+    return [] if is_spared else list(suspect_inputs(dataset))
 
 
 def _left_out(table: Table, bad: list[BadRow]) -> list[str]:

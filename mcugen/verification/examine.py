@@ -17,7 +17,7 @@ from mcugen.model.score import Score, score
 from mcugen.spec import contract as contracts
 from mcugen.spec import split
 from mcugen.spec.contract import Contract, FixedContract
-from mcugen.spec.out_of_range import out_of_range
+from mcugen.spec.out_of_range import out_of_range, samples_out_of_range
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
@@ -90,7 +90,11 @@ def examine(
     parts = [_data_rows(model, each, options) for each in given.values()]
     width, spans = len(model.inputs), [(each.low, each.high) for each in contract.inputs]
     for name, part in zip(given, parts, strict=True):
-        if found := out_of_range(model.input_names, spans, part[:, :width]):
+        if contract.samples:
+            found = samples_out_of_range(model, contract.samples, given[name])
+        else:
+            found = out_of_range(model.input_names, spans, part[:, :width])
+        if found:
             result.out_of_range[name] = found
     readings = np.concatenate([part[:, :width] for part in parts]) if parts else None
     truths = [part[:, width:] for part in parts if part.shape[1] > width]

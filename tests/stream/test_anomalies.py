@@ -1,9 +1,12 @@
 """--model anomaly: its threshold, readings far from all that is healthy, and learning on the device."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from consumer import answers, examined, run_c
+from consumer import STRICT, answers, compile_c, examined, run_c
 
 import mcugen
 
@@ -100,3 +103,18 @@ def test_too_few_rows_for_the_share_are_said_and_a_target_is_refused():
         assert mcugen.train(clouds(0, 39), model="anomaly").anomaly.false_alarms == 1 / 40
     with pytest.raises(mcugen.McugenError, match="every row as healthy"):
         mcugen.train(clouds(0, 39), "a", model="anomaly")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("options", [{"fixed": True}, {}, {"fixed": True, "split": True, "portable": True}])
+def test_the_testbench_runs_whole_windows_and_learns(options, fan, need, run, tmp_path, monkeypatch):
+    need("cc")
+    monkeypatch.chdir(tmp_path)
+    fan.save("f.json")
+    mcugen.export(fan, "f.h", **options)
+    run("testbench", "f.json", "f.h", "-o", "t.h")
+    main = "static void put(char c) { putchar(c); }\nint main(void) { f_test_run(put); return 0; }\n"
+    Path("main.c").write_text(f'#include <stdio.h>\n#include "t.h"\n{main}')
+    compile_c(["cc", *STRICT, *Path().glob("*.c"), "-o", "main", "-lm"], tmp_path)
+    Path("log").write_bytes(subprocess.run(["./main"], capture_output=True, check=True).stdout)
+    assert "195 of learn" in run("verify", "f.json", "f.h", "--log", "log").stdout

@@ -190,3 +190,11 @@ def test_the_public_slow_probe_is_followed(datasets):
         datasets / "slow_probe_train.csv", "ph", history="auto", test=datasets / "slow_probe_test.csv"
     )
     assert model.test_scores["ph"]["rmse"] <= 0.05
+
+
+def test_verify_counts_the_samples_that_a_header_would_clamp(probe, need, tmp_path):
+    need("cc")
+    log, model = probe(0), mcugen.train(probe(0), "ph", features="adc,diff(adc)")
+    mcugen.export(model, tmp_path / "p.h", fixed=True, input="adc=0:15000")
+    found = mcugen.verify(model, tmp_path / "p.h", log).out_of_range["data"]
+    assert (found.inputs, found.of) == ({"adc": (log.adc > 15000).sum()}, len(log))

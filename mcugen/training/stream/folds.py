@@ -26,7 +26,7 @@ Part = tuple[str, Integers]
 def folds_for(dataset: Dataset) -> tuple[Dataset, Folds]:
     """For a stream: by --group; or else by whole recordings and by blocks, of which the harsher is believed.
 
-    The dataset's sample loses the rows that share samples with an earlier block. The final fit has them.
+    The dataset's sample loses the windows that share samples with an earlier block. The final fit has them.
     """
     table, classify, rows = dataset.table, dataset.roles.classify, dataset.sample
     if not isinstance(table, FeatureTable):
@@ -61,7 +61,7 @@ def healthy_folds(dataset: Dataset, states: int) -> tuple[Dataset, Folds]:
 def _checked(dataset: Dataset, parts: Sequence[Part], blocks: Sequence[Part]) -> tuple[Dataset, Folds]:
     table, rows, classify = dataset.table, dataset.sample, dataset.roles.classify
     kept = np.ones(len(rows), dtype=np.bool_)
-    if blocks and isinstance(table, FeatureTable):
+    if blocks and isinstance(table, FeatureTable) and table.stream.window:
         kept = _apart(blocks[0][1], table.newest[rows.index], table.stream.length)
     rows = rows.take(kept)
     made = [splitting(rows, name, fold[kept], classify) for name, fold in parts]

@@ -64,7 +64,8 @@ class Samples:
             roles = replace(roles, features=kept, unused=unused)
             runs = find_runs(table, roles.inputs, labels, clock, longest)
         readings = Dataset.of(RowStream(table, Roles(roles.features, ())))
-        require_readings(readings, options.keep)
+        # A --keep may name a feature, which this table does not have.
+        require_readings(readings, [each.rpartition("=")[2] for each in options.keep])
         channels = tuple(_channel(each, table.unit(each.name)) for each in readings.inputs)
         return cls(table, roles, channels, recording, clock, longest, runs)
 
