@@ -31,6 +31,13 @@ def thermistor(random: Generator) -> Columns:
     return {"adc": (adc, "%.0f"), "celsius": (celsius + random.normal(0, 0.03, 91), "%.2f")}
 
 
+def ntc_datasheet(random: Generator) -> Columns:
+    """The table that a datasheet would give for that NTC."""
+    celsius = np.arange(-40, 126, 5)
+    ohms = 10_000 * np.exp(3950 * (1 / (celsius + 273.15) - 1 / 298.15))
+    return {"celsius": (celsius, "%.0f"), "ohms": (ohms, "%.1f")}
+
+
 def load_cell(random: Generator) -> Columns:
     """A 5 kg cell on a signed 24-bit ADC, with a zero offset and a slight bow; three rounds of weights."""
     grams = np.tile(np.arange(0, 5001, 250), 3)
@@ -126,6 +133,7 @@ if __name__ == "__main__":
     for sensor in (
         gas_sensor,
         thermistor,
+        ntc_datasheet,
         load_cell,
         adc,
         fan,

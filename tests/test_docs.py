@@ -12,7 +12,7 @@ import cffi
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "examples/README.md"]
+PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "docs/datasheet.md", "examples/README.md"]
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-pedantic", "-Werror"]
 
 
@@ -74,6 +74,18 @@ def test_the_tutorial_works(follow):
     assert [shown for shown in blocks(page, "text") if shown not in printed] == []
     for source in blocks(page, "c"):
         compile_c(source, "-c")
+
+
+@pytest.mark.thorough
+def test_the_datasheet_page_works(follow, tmp_path):
+    page = "docs/datasheet.md"
+    assert follow(page).count("Verified") == 6
+    assert "RTD_AT_HOT 10120" in Path("out/rtd.h").read_text()  # 85 °C is 132.80 ohms
+    (source,) = blocks(page, "c")
+    # By NIST's table, 500 °C is 20,644 µV and 25 °C is 1,000.
+    call = "probe_output_t y; return !read_thermocouple(19644, 2500, &y) || abs(y.celsius_x100 - 50000) > 8;"
+    compile_c(f"#include <stdlib.h>\n{source}int main(void) {{ {call} }}", "-o", "probe")
+    assert subprocess.run([tmp_path / "probe"]).returncode == 0
 
 
 def test_the_recipes_measure_their_sensors(follow, tmp_path):
