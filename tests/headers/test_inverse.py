@@ -200,3 +200,32 @@ def test_a_search_that_could_stall_is_refused():
     model = fitted(lambda x: x / 4e4 - (x / 2e6) ** 2, 0, 8e6, degree=2)
     with pytest.raises(McugenError, match="Leave out --clamp"):
         mcugen.export(model, inverse=True, trim=True, clamp={"out": (20, 150)})
+
+
+WIDE = {
+    "uint32": (0, 2**32 - 1, {}),
+    "int32": (-(2**31), 2**31 - 1, {}),
+    "uint16": (0, 65_535, {"output": "out=0.01:uint16_t"}),
+    "int16": (-32_768, 32_767, {"output": "out=0.000001:int64_t"}),
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("kind", WIDE)
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_range_may_fill_its_type(tmp_path, kind, way):
+    low, high, options = WIDE[kind]
+    model = fitted(lambda x: 200 + way * 100 * (x - low) / (high - low), low, high, keep=[low, high])
+    level = 200 + way * 30
+    header = mcugen.export(
+        model, name="p", inverse=True, threshold={"at": level}, input={"adc": (low, high, 1)}, **options
+    )
+    assert header.contract.inputs[0].type.word == kind
+    assert header.summary()["thresholds"]["P_AT_AT"] == pytest.approx(
+        low + 0.3 * (high - low), abs=high / 200
+    )
+    assert examined(header, ("uno",) * (way > 0)).failures == []
+    (tmp_path / "p.h").write_text(header.text)
+    (tmp_path / "use.c").write_text('#include "p.h"\n')
+    for compiler in (["cc", "-std=c99"], ["avr-gcc", "-mmcu=atmega328p", "-Os"]):
+        compile_c([*compiler, *STRICT, "-c", "use.c"], tmp_path)

@@ -40,6 +40,12 @@ def headers(request, readings, tmp_path_factory):
         for name, fixed in (("float_cal", False), ("fixed_cal", True)):
             mcugen.export(fleet, folder / f"{name}.h", fixed=fixed, **extras)
             (folder / f"{name}.c").write_text(f'#include "{name}.h"\n')
+    if request.param == "table":
+        mcugen.export(model, folder / "alarm.h", split=True, inverse=True, threshold="high=125")
+        parabola = mcugen.train(readings, "flow", features="adc", degree=2)
+        mcugen.export(
+            parabola, folder / "trimmed.h", split=True, inverse=True, trim=True, input="adc=200:800"
+        )
     return folder
 
 
@@ -54,6 +60,7 @@ ADVISORY = {
     "2.3",
     "2.4",
     "2.5",
+    "8.7",
     "8.9",
     "10.5",
     "12.1",
