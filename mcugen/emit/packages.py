@@ -103,7 +103,10 @@ def _rendered(header: Header, kind: str) -> dict[str, str]:
         "decimals": [max(0, math.ceil(-math.log10(size or 1))) for size in finest],
         "sentence": _sentence(header),
         # A label that the reader takes back as the column's name.
-        "printed": [each.name if _LABEL.fullmatch(each.name) else each.word for each in design.inputs],
+        "printed": [
+            each.name if _LABEL.fullmatch(each.name) else each.word
+            for each in header.contract.samples or design.inputs
+        ],
     }
     files = {path: render(f"packages/{template}", **context) for path, template in _LAYOUTS[kind].items()}
     if kind == "arduino":

@@ -78,6 +78,19 @@ def test_it_runs_every_function_and_builds_with_no_warning(family, seed, fixed, 
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize(("features", "function"), [("adc", "inverse"), ("adc,diff(adc)", "push")])
+def test_it_runs_an_inverse_and_a_stream(features, function):
+    rng = np.random.default_rng(0)
+    adc = 500 + np.cumsum(rng.integers(-9, 10, 300))
+    model = mcugen.train({"adc": adc, "y": adc / 7 + rng.normal(0, 0.1, 300)}, "y", features=features)
+    mcugen.export(model, "m.h", fixed=True, inverse=function == "inverse")
+    mcugen.testbench(model, "m.h", "m_test.h")
+    Path("log.txt").write_text(printed(*STRICT, *UBSAN))
+    result = mcugen.verify(model, "m.h", log="log.txt")
+    assert result.passed and result.runs[-1].calls[function] > 10
+
+
+@pytest.mark.thorough
 def test_what_surrounds_the_output_does_no_harm_and_what_is_missing_fails(run):
     prepared("model", 2)
     log = printed()
