@@ -79,7 +79,8 @@ def train_and_save(
 
 def _for_a_standard(options: Mapping[str, Any]) -> Mapping[str, Any]:
     """A standard's rows are exact, so the curve goes through them, unless another model is asked for."""
-    if options.get("model") not in (None, "curve") or options.get("degree") is not None:
+    polynomial = options.get("degree") is not None or options.get("features") in ("auto", ("auto",), ["auto"])
+    if polynomial or options.get("model") not in (None, "curve"):
         return options
     return {**options, "model": "curve", "exact": True}
 

@@ -74,7 +74,12 @@ def _with_columns(model: Model, table: Table, targets: bool) -> tuple[Table, lis
     """The table with the missing values that the model recorded, and the columns that it reads."""
     wanted: list[Input | Output] = [*model.readings, *(model.outputs if targets else ())]
     table = _completed(model, table, targets)
-    columns = table.match([each.name for each in wanted])
+    try:
+        columns = table.match([each.name for each in wanted])
+    except McugenError as error:
+        if not model.derived:
+            raise
+        raise McugenError(f"{error} The model can derive {'; '.join(map(str, model.derived))}.") from error
     for column, each in zip(columns, wanted, strict=True):
         require_unit(table, column, each.unit or cells.unit_in_name(each.name))
     recorded = [

@@ -138,6 +138,11 @@ class FixedRequirements(Requirements):
         )
 
     def advice(self) -> str:
+        if self.jumps and any(self.input_errors):
+            return (
+                "Where two pieces do not meet, a reading's rounding to its step can cross the jump. "
+                "Give the instrument's own step with --input, or a --tolerance above the jump."
+            )
         if name := self.culprit(self.input_errors):
             return f"Rounding {name} to its step costs too much. Give it a finer step with --input."
         steps_asked = [request.step for request in self.output_requests]

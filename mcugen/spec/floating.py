@@ -29,7 +29,7 @@ class FloatRequirements(Requirements):
                 raise McugenError(f"In a float header, rows would change leaves. {advice}")
 
     def advice(self) -> str:
-        if any(isinstance(node, Apply) and node.function == "step" for node in self.graph.nodes):
+        if self.jumps:
             return (
                 "Where two pieces do not meet, a reading's rounding to a float32 can cross the jump. "
                 "Use --fixed with a step for that input, or a --tolerance above the jump."

@@ -12,7 +12,7 @@ from mcugen import limits
 from mcugen.check import Obligation, check, exact_ranges
 from mcugen.check.entry_points import margin_for_probabilities
 from mcugen.errors import McugenError
-from mcugen.ir.graph import Graph
+from mcugen.ir.graph import Apply, Graph
 from mcugen.ir.program import FloatProgram
 from mcugen.lower import Anchor, Setting, lower, lower_to_curves, traits
 from mcugen.model import Model, Output
@@ -134,6 +134,11 @@ class Requirements(ABC):
     def tabled(self) -> Graph | None:
         """The model as one curve for each output, where it has that form. It needs the final spans."""
         return None if self.graph.linear else lower_to_curves(self.model, self.setting("low", None))
+
+    @property
+    def jumps(self) -> bool:
+        """Whether a formula has pieces that do not meet."""
+        return any(isinstance(node, Apply) and node.function == "step" for node in self.graph.nodes)
 
     @property
     def sparse(self) -> bool:

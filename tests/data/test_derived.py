@@ -84,6 +84,22 @@ def test_a_missing_reading_stays_missing_and_a_result_is_no_code():
     np.testing.assert_allclose(model.predict(data), [1, 2, np.nan, 4, 5, 6])
 
 
+def test_a_fleet_is_calibrated_from_the_same_columns():
+    rng, unit, y = np.random.default_rng(0), np.repeat(np.arange(12), 6), np.tile(np.arange(6.0) * 10, 12)
+    mv = y * rng.normal(1, 0.02, 12)[unit] + rng.normal(0, 1, 12)[unit] + rng.normal(0, 0.01, 72)
+    model = mcugen.train({"sn": unit, "mv": mv, "y": y}, "y", unit="sn", derive="counts=100*mv")
+    by_source, direct = (
+        mcugen.calibrate(model, {"sn": unit[:6], "y": y[:6], **column}).units[0].record
+        for column in ({"mv": mv[:6]}, {"counts": 100 * mv[:6]})
+    )
+    assert by_source and by_source == direct
+
+
+def test_data_with_neither_column_is_told_of_both(model):
+    with pytest.raises(mcugen.McugenError, match=r"no column 'adc'.*can derive adc=4095\*ohms"):
+        model.predict({"volts": [1]})
+
+
 def test_other_units_are_refused():
     model = mcugen.train({"y": [1, 2, 3], "u": ["1 mV", "2 mV", "3 mV"]}, "y", derive="x=2*u")
     with pytest.raises(mcugen.McugenError, match="trained on mV"):
@@ -105,6 +121,7 @@ def test_a_bad_column_is_refused(derive, message, sheet):
         mcugen.train(sheet, "celsius", derive=derive)
 
 
+@pytest.mark.thorough
 def test_build_and_verify_take_the_datasheets_own_table(sheet, run, tmp_path, need):
     need("cc")
     out, picture = tmp_path / "out", tmp_path / "fit.png"

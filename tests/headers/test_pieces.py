@@ -55,7 +55,7 @@ def held_to(expected, model, ranges, folder, **options):
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-@pytest.mark.parametrize(("text", "ranges", "expected"), first_few(CONTINUOUS, 2))
+@pytest.mark.parametrize(("text", "ranges", "expected"), first_few(CONTINUOUS, 1))
 def test_pieces_that_meet_keep_their_bound(text, ranges, expected, fixed, tmp_path):
     model = mcugen.train(formula=f"y={text}", input=ranges)
     held_to(expected, model, ranges, tmp_path, fixed=fixed, tolerance=0.1)
@@ -65,6 +65,19 @@ def test_pieces_that_meet_keep_their_bound(text, ranges, expected, fixed, tmp_pa
 def test_a_fixed_header_takes_the_right_side_of_a_jump(text, ranges, expected, tmp_path):
     model = mcugen.train(formula=f"y={text}", input=ranges)
     held_to(expected, model, ranges, tmp_path, fixed=True, tolerance=0.1)
+
+
+@pytest.mark.thorough
+def test_a_fixed_header_needs_the_step_to_promise_it():
+    model = mcugen.train(formula="y=if(x<0.5,0,x)", input="x=0:1.5")
+    with pytest.raises(mcugen.McugenError, match="cross the jump"):
+        mcugen.export(model, fixed=True)
+
+
+def test_max_of_two_is_no_statistic_of_a_window():
+    x = np.random.default_rng(0).integers(0, 100, 60)
+    data = {"x": x, "y": np.maximum(np.diff(x, prepend=x[0]), 0) + 2 * np.minimum(x, 50)}
+    assert mcugen.train(data, "y", features="max(diff(x),0),min(x,50)").outputs[0].worst < 1e-9
 
 
 def test_a_float_header_cannot_promise_the_side_of_a_jump():

@@ -100,6 +100,7 @@ def test_a_short_range_and_another_model_can_be_asked_for():
         1000 * (1 + 3.9083e-3 * 37 - 5.775e-7 * 37**2)
     ) == pytest.approx(37)
     assert mcugen.train(sensor="pt100=0:100", degree=2).kind == "linear"
+    assert mcugen.train(sensor="pt100=0:100", features="auto").outputs[0].worst < 0.001
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mcugen.data import Table, cells
+from mcugen.data.columns import matched
 from mcugen.errors import McugenError
 from mcugen.model import Input, Model, Output
 from mcugen.support.arrays import Flags, Floats
@@ -53,7 +54,7 @@ def codes_beyond(model: Model, table: Table, values: Floats, keep: Sequence[str]
     A unit on the line has too few rows to show by themselves that a value stands apart.
     """
     columns: list[Input | Output] = [*model.inputs, *model.outputs]
-    kept = kept_values(table, table.match([each.name for each in columns]), keep)
+    kept = kept_values(*matched(model, table, targets=True), keep)
     return np.column_stack(
         [
             np.isin(column, list({*_CODES.tolist()} - real)) & ((column < each.min) | (column > each.max))

@@ -17,8 +17,12 @@ from mcugen.training.options import TrainOptions
 
 _FUNCTION = "|".join([*dict.fromkeys([*HISTORY, *STATISTICS[:-1]]), "band[0-9]"])
 _CALL = re.compile(rf"(?P<function>{_FUNCTION})\((?P<column>.*?)(?:,\s*(?P<size>[-+.0-9]+)\s*)?\)")
+# With a second argument, min and max are a formula's own, and no statistics.
+_OF_SEVERAL = rf"(?:{'|'.join(formula.EXTREMES)})\((?:`[^`]*`|[^()`,]|\([^()`]*\))*,"
 # A name in backticks; a call whose brackets hold at most one more pair; or any other word.
-_TOKEN = re.compile(rf"`(?:[^`]|``)*`|(?:{_FUNCTION})\((?:`[^`]*`|[^()`]|\([^()`]*\))*\)|[\w.]+")
+_TOKEN = re.compile(
+    rf"`(?:[^`]|``)*`|(?!{_OF_SEVERAL})(?:{_FUNCTION})\((?:`[^`]*`|[^()`]|\([^()`]*\))*\)|[\w.]+"
+)
 
 
 class Call(NamedTuple):
