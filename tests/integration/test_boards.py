@@ -128,9 +128,9 @@ def test_the_arduino_librarys_sketches(project, run, tool, need):
         run("verify", "level.json", "libraries/Probe/src/Probe.h", "--port", port)
 
 
-def test_a_log_from_sdccs_stm8(run, tool):
+def test_a_log_from_sdccs_stm8(readings, run, tool):
     """It is big-endian, and its compiler is no relative of gcc."""
-    model, _ = generated.model(7)
+    model = mcugen.train(readings[["adc", "t", "level"]], "level")
     Path("m.json").write_bytes(model.to_json())
     mcugen.export(model, "m.h", integer_only=True, self_test=True)
     mcugen.testbench(model, "m.h", "m_test.h")
