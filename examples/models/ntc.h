@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0xCB6392C8UL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x44C0316EUL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -565,7 +565,7 @@ NTC_FUNCTION float ntc_log(float x)
     int32_t exponent = -127;
     float m;
     (void)memcpy(&bits, &x, sizeof(bits));
-    if ((bits - 0x00800000u) >= 0x7F000000u) { /* x is not a positive, normal number */
+    if ((bits < 0x00800000u) || (bits >= 0x7F800000u)) { /* x is not a positive, normal number */
         if ((bits == 0u) || (bits >= 0x00800000u)) {
             /* Zero gives minus infinity, infinity gives itself, and the rest give NaN. */
             bits = ((bits << 1) == 0u) ? 0xFF800000u : (bits == 0x7F800000u) ? bits : 0x7FC00000u;
@@ -625,4 +625,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * bf17815e97b723bd9f51422db14de89d961521cf3adb5ea7bdaf87dd47e22df8 */
+ * 194994dd611ed9b4d77f9c1736af0b1d65709c998471572e38cc32e8f6f49030 */

@@ -9,7 +9,7 @@
  */
 #include "ntc_alarm.h"
 
-#if NTC_ALARM_CHECKSUM != 0xC23BF1F8UL
+#if NTC_ALARM_CHECKSUM != 0x2DF6E7BBUL
 #error "This file and its header are from different exports. Export again."
 #endif
 
@@ -517,7 +517,7 @@ NTC_ALARM_FUNCTION float ntc_alarm_log(float x)
     int32_t exponent = -127;
     float m;
     (void)memcpy(&bits, &x, sizeof(bits));
-    if ((bits - 0x00800000u) >= 0x7F000000u) { /* x is not a positive, normal number */
+    if ((bits < 0x00800000u) || (bits >= 0x7F800000u)) { /* x is not a positive, normal number */
         if ((bits == 0u) || (bits >= 0x00800000u)) {
             /* Zero gives minus infinity, infinity gives itself, and the rest give NaN. */
             bits = ((bits << 1) == 0u) ? 0xFF800000u : (bits == 0x7F800000u) ? bits : 0x7FC00000u;
@@ -558,4 +558,4 @@ const float ntc_alarm_std[1] = {
 };
 
 /* For `mcugen verify`: the SHA-256 of all the lines above.
- * a9e3a346e29ff53703be939b332f330c35473a764fd12d609f3750a8aa99cc05 */
+ * c16cf2c42834ad94cd73ae0ee0511ce8eb33c21f64386c9e5e7523c23dbd11c7 */
