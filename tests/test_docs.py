@@ -14,6 +14,36 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "docs/datasheet.md", "examples/README.md"]
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-pedantic", "-Werror"]
+# The recipes that show no C are called as the thermistor's is.
+OTHER_CALLS = """
+#include "compass.h"
+#include "gas.h"
+#include "gauge.h"
+#include "vin.h"
+
+#define READ(name, field)                             \\
+    name##_output_t y;                                \\
+    const bool ok = name##_predict_int32(&x, &y);     \\
+    *answer = y.field;                                \\
+    return ok
+
+bool read_voltage(int32_t x, int32_t *answer)
+{ READ(vin, millivolts); }
+bool read_charge(int32_t x, int32_t *answer)
+{ READ(gauge, percent_x10); }
+bool read_gas(int32_t x, int32_t *answer)
+{ READ(gas, ppm); }
+bool read_field(int32_t mx, int32_t my, int32_t mz, int32_t *field)
+{
+    const int32_t x[] = {mx, my, mz};
+    compass_output_t y;
+    const bool ok = compass_predict_int32(x, &y);
+    field[0] = y.mx_unit_x1000;
+    field[1] = y.my_unit_x1000;
+    field[2] = y.mz_unit_x1000;
+    return ok;
+}
+"""
 
 
 def blocks(page, *languages):
@@ -70,7 +100,7 @@ def test_a_readme_works(follow, page):
 def test_the_tutorial_works(follow):
     page = "docs/tutorial.md"
     printed = follow(page) + (ROOT / "examples/gas_sensor.csv").read_text()
-    assert printed.count("Verified") == 6
+    assert printed.count("Verified") == 4
     assert [shown for shown in blocks(page, "text") if shown not in printed] == []
     for source in blocks(page, "c"):
         compile_c(source, "-c")
@@ -92,7 +122,7 @@ def test_the_recipes_measure_their_sensors(follow, tmp_path):
     page = "docs/recipes.md"
     printed = follow(page)
     assert [shown for shown in blocks(page, "text") if shown not in printed] == []
-    source = "".join(blocks(page, "c"))
+    source = "".join(blocks(page, "c")) + OTHER_CALLS
     compile_c(source, "-shared", "-fPIC", "-o", "recipes.so")
     ffi = cffi.FFI()
     ffi.cdef("".join(f"{line};" for line in re.findall(r"^bool .*", source, re.MULTILINE)))

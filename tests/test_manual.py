@@ -13,8 +13,8 @@ from mcugen.cli import main
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
 PAGES = [*MANUAL, *ROOT.glob("*.md"), ROOT / "examples/README.md"]
-# These open with Python, or with a make target or a benchmark, which take minutes.
-OTHERS = {"python.md", "code-map.md", "benchmarks.md", "host-speed.md"}
+# These open with a make target or a benchmark, which take minutes.
+OTHERS = {"code-map.md", "benchmarks.md", "host-speed.md"}
 
 
 def anchors(page):
@@ -56,11 +56,15 @@ def test_commands_have_only_options_that_exist(page):
 def test_a_page_opens_with_a_command_that_runs(page, run, need, tmp_path, monkeypatch):
     need("cc", "avr-gcc", "simavr", "arm-none-eabi-gcc")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(ROOT / "firmware", tmp_path / "firmware")
     monkeypatch.chdir(tmp_path)
-    opening = commands(code_blocks(page)[0])
-    assert opening
-    for words in opening:
-        run(*words)
+    opening = code_blocks(page)[0]
+    if opening.startswith("import mcugen"):
+        exec(opening, {})
+    else:
+        assert commands(opening)
+        for words in commands(opening):
+            run(*words)
 
 
 def test_the_reference_of_options_is_not_stale():
