@@ -125,7 +125,7 @@ def fine_steps() -> None:
 def main() -> None:
     lines = [line for name, model in jobs() for chip in CHIPS for line in compare(name, model, chip)]
     heading = ["curve", "chip", "code", "worst error, °C", "cycles", "at worst", "flash, bytes"]
-    page.publish("curves", page.table(heading, lines), "curves.md")
+    page.publish("curves", page.table(heading, lines))
     fine_steps()
 
 

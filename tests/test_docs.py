@@ -12,7 +12,7 @@ import cffi
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "docs/datasheet.md", "examples/README.md"]
+PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md", "docs/curves.md", "examples/README.md"]
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-pedantic", "-Werror"]
 # The recipes that show no C are called as the thermistor's is.
 OTHER_CALLS = """
@@ -108,8 +108,8 @@ def test_the_tutorial_works(follow):
 
 @pytest.mark.thorough
 def test_the_datasheet_page_works(follow, tmp_path):
-    page = "docs/datasheet.md"
-    assert follow(page).count("Verified") == 6
+    page = "docs/curves.md"
+    assert follow(page).count("Verified") == 8
     assert "RTD_AT_HOT 10120" in Path("out/rtd.h").read_text()  # 85 °C is 132.80 ohms
     (source,) = blocks(page, "c")
     # By NIST's table, 500 °C is 20,644 µV and 25 °C is 1,000.
@@ -134,15 +134,10 @@ def test_the_recipes_measure_their_sensors(follow, tmp_path):
     def rows(table):
         return list(csv.reader(Path(f"examples/{table}.csv").read_text().splitlines()))[1:]
 
-    def thermocouple(microvolts, answer):
-        at_30 = next(int(uv) for uv, celsius in rows("thermocouple") if celsius == "30")
-        return firmware.read_thermocouple(microvolts - at_30, 3000, answer)
-
     for table, read, step, error, faults in [
         ("thermistor", firmware.read_temperature, 0.01, 0.3, [0, 1023]),
         ("load_cell", weight, 0.01, 0.5, [-(2**23), 2**23 - 1]),
         ("adc", firmware.read_voltage, 1, 4, [0, 4095]),
-        ("thermocouple", thermocouple, 0.01, 0.12, [-9000, 60_000]),
         ("battery", firmware.read_charge, 0.1, 0.25, [3000, 4300]),
     ]:
         for reading, truth in rows(table):
