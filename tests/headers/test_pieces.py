@@ -125,3 +125,31 @@ def test_a_bad_piece_is_refused(text, message):
 def test_a_target_with_pieces_is_refused():
     with pytest.raises(mcugen.McugenError, match="cannot be inverted"):
         mcugen.train({"x": [1, 2, 3, 4], "y": [2, 4, 7, 8]}, "max(y,3)")
+
+
+def random_pieces(rng, depth):
+    """A formula of x and z, and the same function in NumPy."""
+    name, number = str(rng.choice(["x", "z"])), int(rng.integers(0, 60))
+    if not depth:
+        gain = int(rng.integers(-8, 9)) / 4 or 1
+        return f"({gain}*{name}+{number})", lambda **row: gain * row[name] + number
+    (a, f), (b, g) = (random_pieces(rng, depth - 1) for _ in range(2))
+    kind = str(rng.choice(["min", "max", "<", "<=", ">", ">="]))
+    if kind in ("min", "max"):
+        return f"{kind}({a},{b})", lambda **row: getattr(np, f"{kind}imum")(f(**row), g(**row))
+    holds = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[kind]
+    return f"if({name}{kind}{number},{a},{b})", lambda **row: np.where(
+        holds(row[name], number), f(**row), g(**row)
+    )
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("seed", range(8))
+def test_random_pieces_keep_their_bound_at_every_reading(seed, tmp_path):
+    text, expected = random_pieces(np.random.default_rng(seed), depth=2)
+    model = mcugen.train(formula=f"y={text}+x-z", input={"x": (0, 63, 1), "z": (0, 63, 1)})
+    header = mcugen.export(model, name="m", fixed=True, tolerance=0.1)
+    readings = np.indices((64, 64)).reshape(2, -1)
+    row = dict(zip(model.input_names, readings, strict=True))
+    y, _ = answers(tmp_path, header, readings.T)
+    assert abs(y[:, 0] - expected(**row) - row["x"] + row["z"]).max() <= header.contract.bounds[0] + 1e-9
