@@ -54,7 +54,7 @@
 /* ======== The interface ======== */
 
 #define CO_TRIMMED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_TRIMMED_CHECKSUM 0xA85531F9UL /* this header's own, which a testbench prints */
+#define CO_TRIMMED_CHECKSUM 0xCC3D0E30UL /* this header's own, which a testbench prints */
 #define CO_TRIMMED_N_INPUTS 3
 #define CO_TRIMMED_N_OUTPUTS 1
 
@@ -777,6 +777,7 @@ CO_TRIMMED_INLINE uint_fast16_t co_trimmed_clamp_int16(int16_t x, int16_t low, i
     const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
     const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
     const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
+    bool still_ok = *ok; /* a copy, since static analysers do not see assembly write through a pointer */
     __asm__(
         ".if %[count]\n\t"              /* where a quick test pays: */
         ".if %[whole]\n\t"              /* x - start */
@@ -808,10 +809,11 @@ CO_TRIMMED_INLINE uint_fast16_t co_trimmed_clamp_int16(int16_t x, int16_t low, i
         "sbci %B[u], hi8(%[moved])\n\t"
         ".endif\n\t"
         "2:\n\t"
-        : [u] "+d"(u), [ok] "+r"(*ok)
+        : [u] "+d"(u), [ok] "+r"(still_ok)
         : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
           [past] "n"((unsigned)high + 1u - start),
           [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    *ok = still_ok;
     u += moved; /* the caller takes it off again, so it costs nothing */
 #else
     uint32_t u = (uint32_t)x - (uint32_t)low;
@@ -971,4 +973,4 @@ CO_TRIMMED_INLINE int32_t co_trimmed_read_int32(const int32_t *entry)
  *   {"name": "rh", "word": "rh", "index": "CO_TRIMMED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_TRIMMED_OUTPUT_CO_PPM", "low": "-3953/100", "high": "1764/25", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 79a83f42927913bd5209598fb016f562efd7248e8516052a470347f2e71f9870 */
+ * f60e017dd1891caa209daaa86007b6b19413831e793a30299edd0df50a8d4323 */

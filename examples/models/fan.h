@@ -46,7 +46,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
-#define FAN_CHECKSUM 0x5525B9CCUL /* this header's own, which a testbench prints */
+#define FAN_CHECKSUM 0x1DFAA3F1UL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -332,6 +332,7 @@ FAN_INLINE uint_fast16_t fan_clamp_int16(int16_t x, int16_t low, int16_t high, i
     const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
     const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
     const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
+    bool still_ok = *ok; /* a copy, since static analysers do not see assembly write through a pointer */
     __asm__(
         ".if %[count]\n\t"              /* where a quick test pays: */
         ".if %[whole]\n\t"              /* x - start */
@@ -363,10 +364,11 @@ FAN_INLINE uint_fast16_t fan_clamp_int16(int16_t x, int16_t low, int16_t high, i
         "sbci %B[u], hi8(%[moved])\n\t"
         ".endif\n\t"
         "2:\n\t"
-        : [u] "+d"(u), [ok] "+r"(*ok)
+        : [u] "+d"(u), [ok] "+r"(still_ok)
         : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
           [past] "n"((unsigned)high + 1u - start),
           [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    *ok = still_ok;
     u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_PORTABLE)
     /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
@@ -556,4 +558,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 7fdee1688cc73b3c4b5a4e5d3e4cd9efe1492f7da1d82c7c5e07d40f61978e03 */
+ * 6a303f159bf7ac43d1ba35233b6b0f16ff78920f7b474678277f5e8536c1b00c */

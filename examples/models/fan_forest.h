@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FOREST_FINGERPRINT "e37abdf109b0f316" /* the model's, the same in each of its headers */
-#define FAN_FOREST_CHECKSUM 0x47C1BAE7UL /* this header's own, which a testbench prints */
+#define FAN_FOREST_CHECKSUM 0x8FE121FDUL /* this header's own, which a testbench prints */
 #define FAN_FOREST_N_INPUTS 2
 #define FAN_FOREST_N_OUTPUTS 1
 #define FAN_FOREST_N_CLASSES 3
@@ -231,6 +231,7 @@ FAN_FOREST_INLINE uint_fast16_t fan_forest_clamp_int16(int16_t x, int16_t low, i
     const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
     const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
     const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
+    bool still_ok = *ok; /* a copy, since static analysers do not see assembly write through a pointer */
     __asm__(
         ".if %[count]\n\t"              /* where a quick test pays: */
         ".if %[whole]\n\t"              /* x - start */
@@ -262,10 +263,11 @@ FAN_FOREST_INLINE uint_fast16_t fan_forest_clamp_int16(int16_t x, int16_t low, i
         "sbci %B[u], hi8(%[moved])\n\t"
         ".endif\n\t"
         "2:\n\t"
-        : [u] "+d"(u), [ok] "+r"(*ok)
+        : [u] "+d"(u), [ok] "+r"(still_ok)
         : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
           [past] "n"((unsigned)high + 1u - start),
           [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    *ok = still_ok;
     u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_FOREST_PORTABLE)
     /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
@@ -348,4 +350,4 @@ FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v)
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_FOREST_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_FOREST_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 8206b96b41c08fd08fe5c6cabb3093b191173254893828f37c7e0be4e62a41b8 */
+ * dafd2932341e6837762d717e5c5ec54f70c5295a35eecf62a320859342a1397a */

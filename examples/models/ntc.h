@@ -44,7 +44,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0x44C0316EUL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x9D80A5C8UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -356,6 +356,7 @@ NTC_INLINE uint_fast16_t ntc_clamp_int16(int16_t x, int16_t low, int16_t high, i
     const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
     const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
     const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
+    bool still_ok = *ok; /* a copy, since static analysers do not see assembly write through a pointer */
     __asm__(
         ".if %[count]\n\t"              /* where a quick test pays: */
         ".if %[whole]\n\t"              /* x - start */
@@ -387,10 +388,11 @@ NTC_INLINE uint_fast16_t ntc_clamp_int16(int16_t x, int16_t low, int16_t high, i
         "sbci %B[u], hi8(%[moved])\n\t"
         ".endif\n\t"
         "2:\n\t"
-        : [u] "+d"(u), [ok] "+r"(*ok)
+        : [u] "+d"(u), [ok] "+r"(still_ok)
         : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
           [past] "n"((unsigned)high + 1u - start),
           [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    *ok = still_ok;
     u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(NTC_PORTABLE)
     /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
@@ -625,4 +627,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 194994dd611ed9b4d77f9c1736af0b1d65709c998471572e38cc32e8f6f49030 */
+ * a836359110aad1998a375549960a7b4d422aaff75d6e82ca75a034fdff42f296 */

@@ -9,7 +9,7 @@
  */
 #include "ntc_alarm.h"
 
-#if NTC_ALARM_CHECKSUM != 0x2DF6E7BBUL
+#if NTC_ALARM_CHECKSUM != 0xAD6944CDUL
 #error "This file and its header are from different exports. Export again."
 #endif
 
@@ -311,6 +311,7 @@ NTC_ALARM_INLINE uint_fast16_t ntc_alarm_clamp_int16(int16_t x, int16_t low, int
     const uint8_t count = ((covered % 256u) <= (span / 6u)) ? (uint8_t)(covered / 256u) : 0u;
     const unsigned moved = (whole && (count != 0u)) ? ahead : 0u;
     const unsigned start = (count != 0u) ? (unsigned)low + moved : 0u;
+    bool still_ok = *ok; /* a copy, since static analysers do not see assembly write through a pointer */
     __asm__(
         ".if %[count]\n\t"              /* where a quick test pays: */
         ".if %[whole]\n\t"              /* x - start */
@@ -342,10 +343,11 @@ NTC_ALARM_INLINE uint_fast16_t ntc_alarm_clamp_int16(int16_t x, int16_t low, int
         "sbci %B[u], hi8(%[moved])\n\t"
         ".endif\n\t"
         "2:\n\t"
-        : [u] "+d"(u), [ok] "+r"(*ok)
+        : [u] "+d"(u), [ok] "+r"(still_ok)
         : [start] "n"(start), [whole] "n"((int)whole), [moved] "n"(moved), [count] "n"((int)count),
           [past] "n"((unsigned)high + 1u - start),
           [back] "n"(~span), [over] "n"((unsigned)32767u + 1u - (unsigned)low), [span] "n"(span));
+    *ok = still_ok;
     u += moved; /* the caller takes it off again, so it costs nothing */
 #elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6) && defined(__OPTIMIZE__) && defined(__GNUC__) && !defined(__CC_ARM) && !defined(NTC_ALARM_PORTABLE)
     /* A comparison holds 8 bits, so a quick test of the top 8 settles nearly every reading in range. They are
@@ -558,4 +560,4 @@ const float ntc_alarm_std[1] = {
 };
 
 /* For `mcugen verify`: the SHA-256 of all the lines above.
- * c16cf2c42834ad94cd73ae0ee0511ce8eb33c21f64386c9e5e7523c23dbd11c7 */
+ * 0309102a0f81fecaa914bf7c0116081873ed8a85fb0e14b6c4448e564e358593 */
