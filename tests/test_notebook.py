@@ -11,8 +11,10 @@ import pytest
 
 import mcugen
 from mcugen.api.calibrate import CalibrateOptions
+from mcugen.api.checking import CheckOptions
 from mcugen.api.inspect import InspectOptions
 from mcugen.api.train import OPTIONS
+from mcugen.board.listening import FirmwareOptions
 from mcugen.data import ReadOptions
 from mcugen.importers.options import ImportOptions
 from mcugen.report import drawing, pictures
@@ -180,9 +182,9 @@ def test_each_kind_of_model_has_its_own_picture(options, title):
     ("verb", "kinds"),
     [
         ("train", OPTIONS),
-        ("build", (*OPTIONS, ExportOptions, PlacementOptions, VerifyOptions)),
+        ("build", (*OPTIONS, ExportOptions, PlacementOptions, VerifyOptions, CheckOptions)),
         ("export", (ExportOptions, PlacementOptions)),
-        ("verify", (VerifyOptions, ReadOptions)),
+        ("verify", (VerifyOptions, FirmwareOptions, ReadOptions)),
         ("predict", (ReadOptions,)),
         ("from_sklearn", (ImportOptions, ReadOptions)),
         ("calibrate", (CalibrateOptions, ReadOptions)),
