@@ -64,7 +64,7 @@ def test_a_page_opens_with_a_command_that_runs(page, run, need, tmp_path, monkey
     else:
         assert commands(opening)
         for words in commands(opening):
-            run(*words)
+            run(*words, status=2 if page.name == "limits.md" else 0)  # that page shows a refusal
 
 
 def test_the_reference_of_options_is_not_stale():
