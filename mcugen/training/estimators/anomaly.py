@@ -73,7 +73,7 @@ class Mixture(Estimator):
     kind: str = "anomaly"
     count: int  # of states
     floors: tuple[float, ...]  # the least spread of each input
-    vibrations: dict[int, int]  # for each input that is a window's level, the std of the same channel
+    shares: dict[int, tuple[int, float]]  # an input's spread is also at least this share of that input
 
     @property
     def complexity(self) -> tuple[float, ...]:
@@ -106,10 +106,9 @@ class Mixture(Estimator):
         )
 
     def _floors(self, x: Floats) -> Floats:
-        """A change of one step is no fault. Nor is a change of level that is small beside the vibration."""
         floors = np.array(self.floors)
-        for level, std in self.vibrations.items():
-            floors[level] = max(floors[level], np.sqrt(np.mean(x[:, std] ** 2)))
+        for own, (other, share) in self.shares.items():
+            floors[own] = max(floors[own], share * np.sqrt(np.mean(x[:, other] ** 2)))
         return floors
 
     def _members(self, rows: Rows) -> Integers:
@@ -145,7 +144,7 @@ def fit_anomaly(dataset: Dataset, options: TrainOptions) -> Training:
     width = len(features)
     limits.check(width, limits.ANOMALY_INPUTS, "inputs for --model anomaly")
     dataset, folds = healthy_folds(dataset, _MOST_STATES)
-    single = Mixture(features=features, count=1, floors=_half_steps(dataset), vibrations=_vibrations(dataset))
+    single = Mixture(features=features, count=1, floors=_half_steps(dataset), shares=_shares(dataset))
     counts = [
         count
         for count in range(1, _MOST_STATES + 1)
@@ -214,12 +213,22 @@ def _half_steps(dataset: Dataset) -> tuple[float, ...]:
     )
 
 
-def _vibrations(dataset: Dataset) -> dict[int, int]:
-    table = dataset.table
-    features = table.stream.features if isinstance(table, FeatureTable) else ()
+def _shares(dataset: Dataset) -> dict[int, tuple[int, float]]:
+    """The changes of a window's statistics that are no fault, however steady the healthy windows were.
+
+    A level may move by as much as the signal vibrates. A measure of vibration may move by its standard error
+    on plain noise, which is 1 / sqrt(2N) of it.
+    """
+    if not (isinstance(table := dataset.table, FeatureTable) and (window := table.stream.window)):
+        return {}
+    features, shares = table.stream.features, dict[int, tuple[int, float]]()
     stds = {each.channel: k for k, each in enumerate(features) if each.function == "std"}
-    levels = ((k, each) for k, each in enumerate(features) if each.function in ("mean", "min", "max"))
-    return {k: stds[each.channel] for k, each in levels if each.channel in stds}
+    for k, each in enumerate(features):
+        if each.function not in ("mean", "min", "max"):
+            shares[k] = k, 1 / math.sqrt(2 * window)
+        elif each.channel in stds:
+            shares[k] = stds[each.channel], 1.0
+    return shares
 
 
 def _far_ranges(inputs: Sequence[Input], states: Sequence[_State], threshold: float) -> tuple[Input, ...]:
