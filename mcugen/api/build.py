@@ -79,11 +79,7 @@ def build(
 
 
 def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapping[str, Any]) -> Build:
-    folder = Path(out)
-    if folder.suffix.lower() in (".h", ".json", ".zip") and not folder.is_dir():
-        raise McugenError(
-            f"build writes several files, so -o takes a folder, not {folder}. --name names them."
-        )
+    folder = _folder(out)
     job, checking = train.TrainingJob.read(data, target, options), VerifyOptions.read(options)
     exporting, placement = ExportOptions.read(options), PlacementOptions.read(options)
     check = CheckOptions.read(options).check
@@ -99,10 +95,7 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
     files.keep_apart(job.sources, [model_file])
     result = Build(job.succeeding(model_file, training, table, test, placement.new_interface or check))
     model = result.training.model
-    if table is not None and (bad := result.training.bad_rows):
-        table = table.without(bad.index.tolist())  # no error or budget counts them
-    if model.is_reference and table is not None and exporting.max_error:
-        require_within(model, table, exporting.max_error)
+    table = None if table is None else _judged_rows(result.training, table, exporting)
 
     kinds = _kinds(exporting, name, options)
     _make_headers(result, folder, budget, kinds, auto=job.options.model == "auto")
@@ -132,6 +125,24 @@ def run_build(data: Data | None, target: Any, out: files.PathLike, options: Mapp
         neighbours = (folder / f"{each}.h" for each in (name, *_suffixed(name)))
         result.stale = [path for path in neighbours if _is_of_another_model(path, model)]
     return result
+
+
+def _folder(out: files.PathLike) -> Path:
+    folder = Path(out)
+    if folder.suffix.lower() in (".h", ".json", ".zip") and not folder.is_dir():
+        raise McugenError(
+            f"build writes several files, so -o takes a folder, not {folder}. --name names them."
+        )
+    return folder
+
+
+def _judged_rows(training: Training, table: Table, exporting: ExportOptions) -> Table:
+    """The rows that errors and budgets count: all but the bad ones that --robust left out."""
+    if training.bad_rows:
+        table = table.without(training.bad_rows.index.tolist())
+    if training.model.is_reference and exporting.max_error:
+        require_within(training.model, table, exporting.max_error)
+    return table
 
 
 def _kinds(exporting: ExportOptions, name: str, options: Mapping[str, Any]) -> list[ExportOptions]:

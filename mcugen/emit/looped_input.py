@@ -22,9 +22,7 @@ def read_any(
     if from_low := columns.get("origin") == columns["low"]:
         del columns["origin"]
 
-    narrow = result.bits <= 16 and all(
-        not (clamp.high - clamp.low) >> 16 and clamp.shift < 16 for clamp in clamps
-    )
+    narrow = result.bits <= 16 and all(map(_works_in_16_bits, clamps))
     u = Value("u", (INT16 if narrow else INT32).range)
     wide = local_type(cover(end for each in types for end in each.range))
     distance = Value("", wide.range).modular if c.bytewise or wide.bits > 16 else UINT32  # from the low end
@@ -60,6 +58,10 @@ def read_any(
         result=c.from_modular(u).to(result),
     )
     return [Let(f"const {stored} *", "entry", table.name)], f"{helper}(x, i, &entry, {flag})"
+
+
+def _works_in_16_bits(clamp: Clamp) -> bool:
+    return clamp.high - clamp.low < 2**16 and clamp.shift < 16
 
 
 def _row(clamp: Clamp) -> dict[str, int]:

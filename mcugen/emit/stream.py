@@ -167,25 +167,9 @@ def _from_history(stream: Stream, channel: Channel, feature: Feature) -> str:
 def _windows(prefix: str, stream: Stream, channels: Sequence[Channel]) -> dict[str, Any]:
     """Each open window has its own sums. Where one window's samples take less RAM, those are kept."""
     n, span = stream.window, max(each.span for each in channels)
-    functions = {each.function for each in stream.features}
     sample, squares = _unsigned(span), n * span**2
     octaves = max((each.size for each in stream.features if each.function == "band"), default=0)
-    has_carries = sample == UINT16 and squares >> 32
-    wanted = [
-        (Member(UINT32 if sample == UINT16 else UINT64, "squares", "the sum of the squares"), {"std"}),
-        (Member(UINT32, "sum", "of the samples"), {"mean", "std"}),
-        (Member(UINT32, "path", "the sum of the sizes of the steps between them"), {"absdiff"}),
-        (Member(sample, "last", "the newest"), {"absdiff", "turns", "band"}),
-        (Member(sample, "least", "the minimum"), {"min"}),
-        (Member(sample, "most", "the maximum"), {"max"}),
-        (Member(UINT16, "turns", "changes of direction"), {"turns"}),
-        (
-            Member(stored_type((0, squares >> 32)), "carries", "out of squares"),
-            {"std"} if has_carries else set(),
-        ),
-        (Member(UINT8, "way", "of the last step: 1 up, 2 down, or 0 before the first"), {"turns"}),
-    ]
-    members = [member for member, users in wanted if users & functions]
+    members = _window_members(stream, sample, squares)
     halves = [
         Member(_unsigned(size * span), f"half{size}", f"the sum of the first {size} of a block of {2 * size}")
         for size in (2**k for k in range(1, octaves))
@@ -214,6 +198,27 @@ def _windows(prefix: str, stream: Stream, channels: Sequence[Channel]) -> dict[s
         },
         "size": (ring if buffered else opened * each_window) + 2 * _WORD,
     }
+
+
+def _window_members(stream: Stream, sample: CType, squares: int) -> list[Member]:
+    """Those that the stream's statistics need. `squares` is the most that the squares can sum to."""
+    functions = {each.function for each in stream.features}
+    has_carries = sample == UINT16 and squares >> 32
+    wanted = [
+        (Member(UINT32 if sample == UINT16 else UINT64, "squares", "the sum of the squares"), {"std"}),
+        (Member(UINT32, "sum", "of the samples"), {"mean", "std"}),
+        (Member(UINT32, "path", "the sum of the sizes of the steps between them"), {"absdiff"}),
+        (Member(sample, "last", "the newest"), {"absdiff", "turns", "band"}),
+        (Member(sample, "least", "the minimum"), {"min"}),
+        (Member(sample, "most", "the maximum"), {"max"}),
+        (Member(UINT16, "turns", "changes of direction"), {"turns"}),
+        (
+            Member(stored_type((0, squares >> 32)), "carries", "out of squares"),
+            {"std"} if has_carries else set(),
+        ),
+        (Member(UINT8, "way", "of the last step: 1 up, 2 down, or 0 before the first"), {"turns"}),
+    ]
+    return [member for member, users in wanted if users & functions]
 
 
 def _from_window(prefix: str, stream: Stream, channel: Channel, feature: Feature) -> str:

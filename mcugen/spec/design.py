@@ -52,10 +52,10 @@ class _Design:
     def calibration(self) -> Calibration | None:
         return self.options.calibration(self.model)
 
-    def _promises(self, functions: dict[str, Sequence[float]]) -> dict[str, Any]:
-        """What both kinds of contract hold, given the functions that are this kind's own."""
+    def _functions(self, own: dict[str, Sequence[float]]) -> dict[str, Sequence[float]]:
+        """Every function of the header, with the bounds that it keeps."""
         options, model = self.options, self.model
-        functions = {"predict": self.bounds, **functions, "first_out_of_range": ()}
+        functions = {"predict": self.bounds, **own, "first_out_of_range": ()}
         if options.probability:
             bound = entry_points.share_bound if self.votes else entry_points.probability_bound
             functions["probabilities"] = [bound(self.proof)]
@@ -70,6 +70,12 @@ class _Design:
             functions |= dict.fromkeys(["reset", "push", "update"], ())
         if model.stream and model.anomaly:
             functions |= dict.fromkeys(["restart", "learn", "is_learning", "normal_store", "normal_load"], ())
+        return functions
+
+    def _promises(self, functions: dict[str, Sequence[float]]) -> dict[str, Any]:
+        """What both kinds of contract hold, given the functions that are this kind's own."""
+        options, model = self.options, self.model
+        calibration = self.calibration
         holds = {
             "theta": isinstance(model.body, Layers) and not (options.integer_only or model.is_formula),
             "labels": options.labels,
@@ -80,7 +86,7 @@ class _Design:
             "name": options.name,
             "fingerprint": model.fingerprint,
             "tolerances": self.tolerances,
-            "functions": {name: tuple(bounds) for name, bounds in functions.items()},
+            "functions": {name: tuple(bounds) for name, bounds in self._functions(functions).items()},
             "constants": tuple(name for name, held in holds.items() if held),
             "classes": model.classes.labels if model.classes else (),
             "clamps": {name: clamp for name, clamp in limits if clamp},

@@ -257,6 +257,9 @@ class TrainOptions(Options):
                 raise McugenError(
                     f"--unit fits each unit by plain least squares, so it does not go with {flag_of(name)}."
                 )
+        self._check_limits()
+
+    def _check_limits(self) -> None:
         if isinstance(self.degree, int):
             limits.check(self.degree, limits.DEGREE, "powers (--degree)")
         limits.check(self.iterations or 0, limits.ITERATIONS, "iterations")

@@ -17,7 +17,7 @@ from mcugen.model.score import Score, score
 from mcugen.spec import contract as contracts
 from mcugen.spec import split
 from mcugen.spec.contract import Contract, FixedContract
-from mcugen.spec.out_of_range import out_of_range, samples_out_of_range
+from mcugen.spec.out_of_range import OutOfRange, out_of_range, samples_out_of_range
 from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.targets.chips import Chip
@@ -88,13 +88,9 @@ def examine(
     }
     given = {name: each for name, each in {"data": table, "test": test}.items() if each is not None}
     parts = [_data_rows(model, each, options) for each in given.values()]
-    width, spans = len(model.inputs), [(each.low, each.high) for each in contract.inputs]
+    width = len(model.inputs)
     for name, part in zip(given, parts, strict=True):
-        if contract.samples:
-            found = samples_out_of_range(model, contract.samples, given[name])
-        else:
-            found = out_of_range(model.input_names, spans, part[:, :width])
-        if found:
+        if found := _out_of_range(contract, model, given[name], part[:, :width]):
             result.out_of_range[name] = found
     readings = np.concatenate([part[:, :width] for part in parts]) if parts else None
     truths = [part[:, width:] for part in parts if part.shape[1] > width]
@@ -112,6 +108,12 @@ def examine(
                 bench.on_chip(result, chip)
     result.checks += [*memory.checks(result), *budgets.checks(options, result)]
     return result
+
+
+def _out_of_range(contract: Contract, model: Model, table: Table, readings: Floats) -> OutOfRange | None:
+    if contract.samples:
+        return samples_out_of_range(model, contract.samples, table)
+    return out_of_range(model.input_names, [(each.low, each.high) for each in contract.inputs], readings)
 
 
 def weigh(
