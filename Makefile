@@ -40,6 +40,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.chips
+	$(BIN)/python -m benchmarks.cliffs
 	$(BIN)/python -m benchmarks.curves
 	$(BIN)/python -m benchmarks.networks
 	$(BIN)/python -m benchmarks.fleet
