@@ -114,7 +114,7 @@ def chart(points: Sequence[Point], path: Path) -> None:
 def main() -> None:
     with ProcessPoolExecutor() as pool:
         points = [point for points in pool.map(measure, range(MODELS)) for point in points]
-    page.publish("cliffs", report(points))
+    page.publish("cliffs", f"![Cycles against weights, for each model](cliffs.png)\n\n{report(points)}")
     wide = (
         each for each in points if (each.kind, each.chip) == ("logistic", "cortex-m0") and each.weights > 50
     )

@@ -53,7 +53,7 @@ def _feature(model: Model, tree: formula.Formula) -> str:
             return f"mcugen_x[{model.input_names.index(name)}]"
         case formula.Number(value):
             return single(value)
-        case formula.CallCode(function, argument):
+        case formula.Call(function, argument):
             return f"{function}f({_feature(model, argument)})"
     return f"({_feature(model, tree.left)} {tree.operator} {_feature(model, tree.right)})"
 
