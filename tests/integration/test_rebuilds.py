@@ -76,9 +76,9 @@ def test_a_header_follows_its_model_and_options(system, run):
     system.describe([], MODEL="Tom's model.json")
     assert not regenerates(system)
 
-    run("train", "readings.csv", "--target", "level", "--features", "adc", "-o", "Tom's model.json")
+    run("train", "readings.csv", "--target", "level", "--degree", "2", "-o", "Tom's model.json")
     assert regenerates(system)
-    assert "PROBE_N_INPUTS 1" in system.header.read_text()
+    assert "adc^2" in system.header.read_text()
     system.describe(["--fixed"], MODEL="Tom's model.json")
     assert regenerates(system)
     assert "probe_input_t" in system.header.read_text()
