@@ -165,9 +165,11 @@ def report(rows: Sequence[Row]) -> str:
     ]
     heading = ["cycles", "at worst", "unchecked", "flash", "best peer: cycles", "flash", "faster"]
     heading += ["size: cycles", "flash", "smaller"]
-    for chip in CHIPS:
-        parts.append(table([chip, *heading], (_line(row) for row in rows if row.chip == chip)))
-    return "\n\n".join(parts)
+    first, *others = (
+        table([chip, *heading], (_line(row) for row in rows if row.chip == chip)) for chip in CHIPS
+    )
+    print(*others, sep="\n\n")  # the page has each model on one chip
+    return "\n\n".join([*parts, first])
 
 
 def _line(row: Row) -> list[str]:
