@@ -76,6 +76,15 @@ def test_a_unit_that_fails_gets_no_record(spoil, options, reason, bridge, run, h
     assert not Path("unit.bin").exists() and Path("unit.bin.old").read_bytes() == earlier
 
 
+def test_a_unit_past_its_limits_blames_a_point_only_if_one_stands_out(scale):
+    good = fleets.scales(1, first=20)
+    steep = good.assign(raw=good.raw + 2 * good.grams)
+    slipped = good.assign(grams=good.grams.replace(2000, 20_000))
+    steep, slipped = (mcugen.calibrate(scale, each).units[0].failures[-1] for each in (steep, slipped))
+    assert "past its limits" in steep and "points agree" in steep and "suspect" not in steep
+    assert "past its limits" in slipped and "where grams is 20000" in slipped
+
+
 def test_a_point_that_is_no_reading_fails_its_own_unit_and_no_other():
     model = mcugen.train(fleets.scales(6), "grams", unit="serial", features="log(raw+9000)")
     tray = fleets.scales(4, first=20, grams=(0, 2000))  # with no point to spare, no residual would show it

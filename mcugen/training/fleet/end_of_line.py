@@ -237,7 +237,12 @@ class _Line:
     def beyond_limits(self, counts: list[int], rows: Integers) -> Iterator[str]:
         for each, count in self.layout.beyond_limits(counts)[:1]:
             k = self.layout.parameters.index(each) * len(self.fits) // len(counts)
-            yield f"The coefficient {each.outside(count)}. {self.suspect(rows, k)}".strip()
+            allowed = self.fleet.outputs[k].max_error
+            if allowed is not None and 0 < self.standardised[rows, k].max() <= allowed:
+                cause = "Its points agree with each other, so check the unit and the station."
+            else:
+                cause = self.suspect(rows, k)
+            yield f"The coefficient {each.outside(count)}. {cause}"
 
     def test_misses(self, rows: Integers) -> Iterator[str]:
         """Residuals say nothing of the error between the points, so the default stops only a gross one."""
