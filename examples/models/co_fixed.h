@@ -36,7 +36,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define CO_FIXED_FUNCTION static
 #else
@@ -46,7 +47,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FIXED_CHECKSUM 0x448A12CDUL /* this header's own, which a testbench prints */
+#define CO_FIXED_CHECKSUM 0x8BFE3861UL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -538,4 +539,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 42e572252ef845acb1e33fef088dd77a7f23785e92753ff08184d42f6d94dcd6 */
+ * 96a53a72cc88b3918af897f2fb675fcca184044b219aa939b7856b617c3ea99b */

@@ -37,7 +37,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define CO_FLOAT_FUNCTION static
 #else
@@ -47,7 +48,7 @@
 /* ======== The interface ======== */
 
 #define CO_FLOAT_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FLOAT_CHECKSUM 0xE9A04384UL /* this header's own, which a testbench prints */
+#define CO_FLOAT_CHECKSUM 0xEBF9AD7FUL /* this header's own, which a testbench prints */
 #define CO_FLOAT_N_INPUTS 3
 #define CO_FLOAT_N_OUTPUTS 1
 
@@ -192,4 +193,4 @@ CO_FLOAT_OPTIONAL const float co_float_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FLOAT_INPUT_RH", "low": "-23/5", "high": "567/5"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FLOAT_OUTPUT_CO_PPM", "low": "-13265019558211987/1000000000000000", "high": "4423449688711709/100000000000000"}]}
- * d8a1dc6c0dc5edea4e2201558adc2226ad853c38946f60948675a7e26992598e */
+ * e88604a5e54e4cb300c4c9ce13bcacfc66368cf55b829066e932029425261f93 */

@@ -36,7 +36,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define CO_NETWORK_FUNCTION static
 #else
@@ -46,7 +47,7 @@
 /* ======== The interface ======== */
 
 #define CO_NETWORK_FINGERPRINT "09d00fb26bb58efb" /* the model's, the same in each of its headers */
-#define CO_NETWORK_CHECKSUM 0x73FFDF28UL /* this header's own, which a testbench prints */
+#define CO_NETWORK_CHECKSUM 0x27EDF30FUL /* this header's own, which a testbench prints */
 #define CO_NETWORK_N_INPUTS 3
 #define CO_NETWORK_N_OUTPUTS 1
 
@@ -558,4 +559,4 @@ CO_NETWORK_OPTIONAL const float co_network_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_NETWORK_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_NETWORK_OUTPUT_CO_PPM", "low": "-319/50", "high": "964/25", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 1aac2cc81728295555255978267fbbd47633facee3e640a5621d5dc003aee9a2 */
+ * 9e8404b44dde6b61216c3806f2c9f9d47bd4547f484ed922169ac0eec4a5ad1a */

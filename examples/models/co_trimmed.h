@@ -44,7 +44,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define CO_TRIMMED_FUNCTION static
 #else
@@ -54,7 +55,7 @@
 /* ======== The interface ======== */
 
 #define CO_TRIMMED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_TRIMMED_CHECKSUM 0xCC3D0E30UL /* this header's own, which a testbench prints */
+#define CO_TRIMMED_CHECKSUM 0x8642D907UL /* this header's own, which a testbench prints */
 #define CO_TRIMMED_N_INPUTS 3
 #define CO_TRIMMED_N_OUTPUTS 1
 
@@ -973,4 +974,4 @@ CO_TRIMMED_INLINE int32_t co_trimmed_read_int32(const int32_t *entry)
  *   {"name": "rh", "word": "rh", "index": "CO_TRIMMED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_TRIMMED_OUTPUT_CO_PPM", "low": "-3953/100", "high": "1764/25", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * f60e017dd1891caa209daaa86007b6b19413831e793a30299edd0df50a8d4323 */
+ * 47585bf4e641bb0bf7e6f8b5734ef8a3f57921362af901715ddf3426aa9b530e */

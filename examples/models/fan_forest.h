@@ -34,7 +34,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define FAN_FOREST_FUNCTION static
 #else
@@ -44,7 +45,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FOREST_FINGERPRINT "e37abdf109b0f316" /* the model's, the same in each of its headers */
-#define FAN_FOREST_CHECKSUM 0x8FE121FDUL /* this header's own, which a testbench prints */
+#define FAN_FOREST_CHECKSUM 0x1D4FE834UL /* this header's own, which a testbench prints */
 #define FAN_FOREST_N_INPUTS 2
 #define FAN_FOREST_N_OUTPUTS 1
 #define FAN_FOREST_N_CLASSES 3
@@ -350,4 +351,4 @@ FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v)
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_FOREST_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_FOREST_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * dafd2932341e6837762d717e5c5ec54f70c5295a35eecf62a320859342a1397a */
+ * b555edbe751ac035c450bbb474ecec069ebefbda9ad1218f287acf17fa0e1ffd */

@@ -34,7 +34,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define NTC_FUNCTION static
 #else
@@ -44,7 +45,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0x9D80A5C8UL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x592CC082UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -627,4 +628,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * a836359110aad1998a375549960a7b4d422aaff75d6e82ca75a034fdff42f296 */
+ * fc1da46b3aee59f6a3d614813a2a0950540dec19579656e27301781050a42e53 */

@@ -9,7 +9,7 @@
  */
 #include "ntc_alarm.h"
 
-#if NTC_ALARM_CHECKSUM != 0xAD6944CDUL
+#if NTC_ALARM_CHECKSUM != 0x14E353D4UL
 #error "This file and its header are from different exports. Export again."
 #endif
 
@@ -19,7 +19,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define NTC_ALARM_FUNCTION static
 #else
@@ -560,4 +561,4 @@ const float ntc_alarm_std[1] = {
 };
 
 /* For `mcugen verify`: the SHA-256 of all the lines above.
- * 0309102a0f81fecaa914bf7c0116081873ed8a85fb0e14b6c4448e564e358593 */
+ * ed848bb9f1e7f0964e1909deb94b19fbf3014f2381f8aa6ea7ce6d170a10f7cf */

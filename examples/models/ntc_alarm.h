@@ -40,7 +40,7 @@ extern "C" {
 #endif
 
 #define NTC_ALARM_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_ALARM_CHECKSUM 0xAD6944CDUL /* this header's own, which a testbench prints */
+#define NTC_ALARM_CHECKSUM 0x14E353D4UL /* this header's own, which a testbench prints */
 #define NTC_ALARM_N_INPUTS 1
 #define NTC_ALARM_N_OUTPUTS 1
 
@@ -121,4 +121,4 @@ extern const float ntc_alarm_std[1];
  *   {"name": "adc", "word": "adc", "index": "NTC_ALARM_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_ALARM_OUTPUT_CELSIUS", "low": "-473/25", "high": "4439/50", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 4991a8f3665432c48dec7a95609d29875a9c28dcb93e69e819992f92fc562a05 */
+ * e7018f611e6388f2bd9572b97d2063942fb212596c4b96f14aae056df7c885d6 */

@@ -42,7 +42,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define SCALE_FUNCTION static
 #else
@@ -52,7 +53,7 @@
 /* ======== The interface ======== */
 
 #define SCALE_FINGERPRINT "1d30fbeab628f38c" /* the model's, the same in each of its headers */
-#define SCALE_CHECKSUM 0x1F78B9DBUL /* this header's own, which a testbench prints */
+#define SCALE_CHECKSUM 0x7DB682B9UL /* this header's own, which a testbench prints */
 #define SCALE_N_INPUTS 1
 #define SCALE_N_OUTPUTS 1
 
@@ -874,4 +875,4 @@ SCALE_INLINE int32_t scale_read_int32(const int32_t *entry)
  *   {"name": "adc", "word": "adc", "index": "SCALE_INPUT_ADC", "low": "1", "high": "1022", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "grams", "word": "grams", "index": "SCALE_OUTPUT_GRAMS", "low": "-71663/25", "high": "244627/50", "member": "grams_x100", "type": ["int32_t", 32, true], "step": "1/100"}]}
- * 46c5662a9f483de609bce9a6078050c1a68c59c46f789ec24e8605c4c2bbf514 */
+ * 813e2bf6106566b53b2d0d6d7e26bac3a4776138e4c0ccebe752d7c4e075725f */

@@ -48,7 +48,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* SDCC miscompiles inlined functions that take pointers. */
+/* SDCC miscompiles inlined functions that take pointers. SDCC 4.2 also miscompiles nested blocks after any function
+ * with an empty body, so include this file before you define one. */
 #ifdef __SDCC
 #define WAND_FUNCTION static
 #else
@@ -58,7 +59,7 @@
 /* ======== The interface ======== */
 
 #define WAND_FINGERPRINT "56741310546c6e82" /* the model's, the same in each of its headers */
-#define WAND_CHECKSUM 0x333D6AD7UL /* this header's own, which a testbench prints */
+#define WAND_CHECKSUM 0xADA6A379UL /* this header's own, which a testbench prints */
 #define WAND_N_FEATURES 6
 #define WAND_N_OUTPUTS 1
 #define WAND_N_CLASSES 3
@@ -557,4 +558,4 @@ WAND_INLINE int32_t wand_to_int32(uint32_t v)
  *   {"name": "absdiff(az)", "word": "absdiff_az", "index": "WAND_FEATURE_ABSDIFF_AZ", "low": "0", "high": "31378/31", "member": "absdiff_az_x31_div2", "type": ["int16_t", 16, true], "step": "2/31"}],
  *  "outputs": [
  *   {"name": "gesture", "word": "gesture", "index": "WAND_OUTPUT_GESTURE", "low": "0", "high": "2", "member": "gesture", "type": ["int16_t", 16, true], "step": "1"}]}
- * 3670608ad99e401e7b674d5417e19f4cd84b8590f94ab7bb6d883c5d41891879 */
+ * e04aba65fda5f6fe2fd1fd93bdd2672476df371499e64e85e79a5f52f6918bf7 */

@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import fleets
 import generated
 import pytest
 from ports import under_qemu
@@ -30,10 +31,13 @@ static void start(void) {}
 static void put(char c) { const char text[] = {c, 0}; serial_write(text); }
 #define RECEIVED (*(volatile unsigned *)0x40013800 & 32 && serial_read())
 """,
-    "stm8": """static void start(void) {}
-static void put(char c) { *(volatile char *)0x7FFF = 'w'; *(volatile char *)0x7FFF = c; }
-""",
 }
+# ucsim takes commands at 0x7FFF. The include is first, as SDCC 4.2 miscompiles code after an empty function.
+STM8 = """#include "m_test.h"
+static void start(void) {}
+static void put(char c) { *(volatile char *)0x7FFF = 'w'; *(volatile char *)0x7FFF = c; }
+int main(void) { start(); m_test_run(put); *(volatile char *)0x7FFF = 's'; return 0; }
+"""
 # A simulated load cell with 40 counts to the gram, which creeps to each new load. A character adds 100 g.
 SENSOR = """
 int main(void) {
@@ -128,18 +132,24 @@ def test_the_arduino_librarys_sketches(project, run, tool, need):
         run("verify", "level.json", "libraries/Probe/src/Probe.h", "--port", port)
 
 
-def test_a_log_from_sdccs_stm8(readings, run, tool):
+@pytest.mark.parametrize(
+    ("make", "called"),
+    [
+        pytest.param(lambda: generated.model(7)[0], "of self_test", id="network"),
+        pytest.param(lambda: mcugen.train(fleets.scales(6), "grams", unit="serial"), "of trims", id="fleet"),
+    ],
+)
+def test_a_log_from_sdccs_stm8(make, called, run, tool):
     """It is big-endian, and its compiler is no relative of gcc."""
-    model = mcugen.train(readings[["adc", "t", "level"]], "level")
+    model = make()
     Path("m.json").write_bytes(model.to_json())
     mcugen.export(model, "m.h", integer_only=True, self_test=True)
     mcugen.testbench(model, "m.h", "m_test.h")
-    stop = "int main(void) { start(); m_test_run(put); *(volatile char *)0x7FFF = 's'; return 0; }\n"
-    Path("main.c").write_text(f'{UARTS["stm8"]}#include "m_test.h"\n{stop}')
+    Path("main.c").write_text(STM8)
     tool("sdcc", "-mstm8", "main.c")
     simulator = ["sstm8", "-I", "if=rom[0x7fff],out=log.txt", "main.ihx"]
-    subprocess.run(simulator, input=b"run\nkill\n", capture_output=True, timeout=200, check=True)
-    assert "of self_test" in run("verify", "m.json", "m.h", "--log", "log.txt").stdout
+    subprocess.run(simulator, input=b"run\nkill\n", capture_output=True, timeout=400, check=True)
+    assert called in run("verify", "m.json", "m.h", "--log", "log.txt").stdout
 
 
 @pytest.mark.parametrize(
