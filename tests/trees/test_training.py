@@ -63,6 +63,14 @@ def test_readings_that_a_float32_makes_equal_are_parted_in_fixed_point():
         mcugen.export(model, fixed=False)
 
 
+def test_boosting_puts_a_step_between_the_two_readings_beside_it():
+    counts = np.random.default_rng(0).permutation(2000).astype(float)
+    level = 0.25 + 10.0 * (counts > 1234) + 5.0 * (counts > 1996)
+    rows = {"counts": counts, "level": level}
+    model = mcugen.train(rows, "level", model="boost", task="regression", keep="all")
+    assert np.ravel(model.predict(rows)) == pytest.approx(level, abs=0.05)
+
+
 def test_a_class_with_one_row_is_no_obstacle():
     rows = readings(60)
     rows["state"][0] = "arc"

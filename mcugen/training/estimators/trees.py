@@ -34,6 +34,9 @@ _BOOSTING = {
     "verbosity": -1,
 }
 _MOST_LEAVES = 2**17  # LightGBM's limit
+# LightGBM splits only between bins of equal counts, and its default of 255 blurs a sharp step or a steep end.
+# Each leaf has a histogram to search, so deeper trees get fewer bins.
+_FEWEST_BINS, _BINS_OF_ALL_LEAVES = 255, 2**15
 _INPUT_BITS = 10
 _NARROW = 2**-8  # of its magnitude: a span to which float32 leaves under 16 bits
 
@@ -138,6 +141,7 @@ class Ensemble(Estimator):
             "learning_rate": self.rate,
             "max_depth": self.depth,
             "num_leaves": max(2, min(2**self.depth, len(x), _MOST_LEAVES)),
+            "max_bin": max(_FEWEST_BINS, _BINS_OF_ALL_LEAVES // 2**self.depth),
         }
         tables = (lightgbm.Dataset(x, each, weight=self.weights(rows)) for each in y.T)
         return [lightgbm.train(settings, each, self.trees, keep_training_booster=True) for each in tables]
