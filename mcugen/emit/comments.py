@@ -41,12 +41,14 @@ def against_data(model: Model, k: int) -> list[str]:
     ]
     output = model.outputs[k]
     if model.anomaly:
-        return [f"it passes 1 {share:.1%} of the time, {where}" for where, share in alarms(model)]
+        return [f"alarms {share:.1%} of the time, {where}" for where, share in alarms(model)]
     if model.is_formula:
         return ["none, as the formula is the reference"]
     bad = f"; --robust left out {model.bad_rows:,} more" if model.bad_rows else ""
     if (fitted := model.classes.accuracy if model.classes else output.rmse) is not None:
-        lines.append(f"{score(fitted, output.worst)}, on the model's own {model.rows:,} rows{bad}")
+        lines.append(
+            f"{score(fitted, output.worst)}, on the model's own {model.rows:,} {model.rows_are}{bad}"
+        )
     return lines or ["not known"]
 
 
@@ -93,7 +95,11 @@ def _rounding(design: Design, k: int) -> Iterator[str]:
 def opening(design: Design) -> list[str]:
     """The comment's lines, from the model to the inputs."""
     model, fixed = design.model, isinstance(design, FixedDesign)
-    lines = [f"Model ({model.kind}, from {model.rows:,} rows)" if model.rows else f"Model ({model.kind})"]
+    lines = [
+        f"Model ({model.kind}, from {model.rows:,} {model.rows_are})"
+        if model.rows
+        else f"Model ({model.kind})"
+    ]
     if model.fleet:
         lines.append(
             f"  The nominal unit, of {model.fleet.units:,}. The errors are of each unit's own record."
@@ -101,7 +107,11 @@ def opening(design: Design) -> list[str]:
     lines += [
         line for pieces in equations(model) for line in broken(list(map(ctext.comment, pieces))).split("\n")
     ]
-    if network := model.network:
+    if model.anomaly:
+        count = len(model.anomaly.centres)
+        healthy = f"the nearest of {count} healthy states" if count > 1 else "the healthy state"
+        lines.append(f"  score is the distance from {healthy}. Above 1 is an anomaly.")
+    elif network := model.network:
         sizes = "-".join(map(str, network.sizes))
         lines.append(f"  A network with layers of {sizes}, and {network.layers[0].activation} between them.")
     if isinstance(model.body, Trees):

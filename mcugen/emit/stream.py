@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from mcugen import limits
 from mcugen.ir.integers import INT32, UINT8, UINT16, UINT32, UINT64, CType, stored_type
-from mcugen.model.anomaly import FURTHEST
+from mcugen.model.anomaly import FRACTION_BITS, FURTHEST
 from mcugen.model.stream import EMA_SCALE, Feature, Stream
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import Field, IntegerField
@@ -251,6 +251,7 @@ def _learning(design: Design, stream: Stream, channels: Sequence[Channel]) -> di
         "states": list(
             zip(anomaly.centre_counts(stream).tolist(), anomaly.spread_bits(stream).tolist(), strict=True)
         ),
+        "fraction_bits": FRACTION_BITS,
         "furthest": FURTHEST,
         "most_offset": 2 * limits.STREAM_COUNT,
         # As every record's layout, it is odd and has its top bit clear.

@@ -7,7 +7,8 @@ from mcugen.model.records import Record, require
 from mcugen.model.stream import Stream
 from mcugen.support.arrays import Floats, Integers
 
-FURTHEST = 0xFFFF  # spreads, at which one input's distance from a centre is held
+FRACTION_BITS = 8  # of a distance in spreads, since two states can be less than a spread apart
+FURTHEST = 0xFFFFFF  # one input's distance from a centre is held here, so that their sum fits 32 bits
 
 
 class Anomaly(Record, frozen=True, kw_only=True):

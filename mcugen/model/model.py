@@ -86,6 +86,11 @@ class Model(Record, frozen=True, kw_only=True, dict=True):
         return self.kind == "formula"
 
     @property
+    def rows_are(self) -> str:
+        """The word for what `rows` counts."""
+        return "windows" if self.stream and self.stream.window else "rows"
+
+    @property
     def is_reference(self) -> bool:
         """Whether it is a curve or a formula, which holds over the range that it was given and no further."""
         return self.is_formula or isinstance(self.body, Piecewise)

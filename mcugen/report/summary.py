@@ -41,7 +41,7 @@ def headline(training: Training) -> str:
     if model.anomaly:
         count = len(model.anomaly.centres)
         return (
-            f"Anomaly score, from {count} healthy state{'s' * (count > 1)} in {model.rows:,} {_rows(model)}"
+            f"Anomaly score, from {count} healthy state{'s' * (count > 1)} in {model.rows:,} {model.rows_are}"
         )
     kind = {
         "linear": f"Linear model ({method}{', ridge' if options.l2 else ''})",
@@ -55,11 +55,7 @@ def headline(training: Training) -> str:
         "boost": f"Boosted trees ({outline})",
     }[model.kind]
     dropped = f" ({training.dropped:,} dropped for a missing value)" if training.dropped else ""
-    return f"{kind} of {listing(model.output_names)} on {model.rows:,} {_rows(model)}{dropped}"
-
-
-def _rows(model: Model) -> str:
-    return "windows" if model.stream and model.stream.window else "rows"
+    return f"{kind} of {listing(model.output_names)} on {model.rows:,} {model.rows_are}{dropped}"
 
 
 def remarks(training: Training) -> list[str]:

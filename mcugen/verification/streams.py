@@ -12,7 +12,7 @@ import numpy as np
 from mcugen.ir.integers import INT32
 from mcugen.ir.program import FixedProgram
 from mcugen.model import Model
-from mcugen.model.anomaly import FURTHEST, Anomaly
+from mcugen.model.anomaly import FRACTION_BITS, FURTHEST, Anomaly
 from mcugen.model.stream import BANDS, Stream
 from mcugen.model.stream_counts import answered, feature_counts
 from mcugen.spec.contract import Contract, FixedContract
@@ -230,9 +230,8 @@ def _as_learnt(anomaly: Anomaly, stream: Stream, commands: Arguments, expected: 
             kept[taught], to_learn, lessons = False, to_learn - len(taught), lessons + taught
             if not to_learn:
                 mean = (expected.counts[lessons].sum(axis=0) + len(lessons) // 2) // len(lessons)
-                offset = (
-                    mean - centres[np.minimum(abs(mean - centres) >> bits, FURTHEST).sum(axis=1).argmin()]
-                )
+                distances = np.minimum((abs(mean - centres) << FRACTION_BITS) >> bits, FURTHEST)
+                offset = mean - centres[distances.sum(axis=1).argmin()]
         counts[own] -= offset
     return _Expected(expected.rows[kept], counts[kept], expected.clamped[kept])
 

@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,6 +82,31 @@ def test_learn_takes_a_new_normal_which_survives_a_reset_and_still_hears_a_fault
         for (int i = 0; i < 64; i++) {{ const f_input_t rail = {{32767, 500}}; (void)f_push(&s, &rail, &y); }}
         printf("%d", y.{score} > F_ALARM);"""
     assert " ".join(run_c(tmp_path, "f.h", body)) == "10/10 0/10 10/10 10/10 1 10/10 1 0/10 1 0/10 10/10 1"
+
+
+def test_learn_tells_apart_healthy_states_that_are_within_a_spread_of_each_other(shaking, need, tmp_path):
+    need("cc")
+    data = shaking({"slow": (100, 16)}, people=1, samples=64 * 30)
+    model = mcugen.train(data, model="anomaly", window=64, false_alarms="10%")
+    (centre,), (spread,) = np.array(model.anomaly.centres), np.array(model.anomaly.spreads)
+    centres = tuple(tuple((centre + away * spread).tolist()) for away in (0.5, 0, -0.5))
+    close = msgspec.structs.replace(model.anomaly, centres=centres, spreads=model.anomaly.spreads * 3)
+    header = mcugen.export(msgspec.structs.replace(model, anomaly=close), tmp_path / "f.h", fixed=True)
+    rows = ", ".join(f"{{{row.ax:.0f}, {row.ay:.0f}}}" for row in data.itertuples())
+    body = f"""static const f_input_t x[] = {{{rows}}};
+        f_state_t s; f_output_t y;
+        f_reset(&s); f_learn(&s, 30);
+        for (int i = 0; i < 64 * 30; i++) (void)f_push(&s, &x[i], &y);
+        for (int k = 0; k < F_N_FEATURES; k++) printf("%d ", (int)s.offset[k]);"""
+    # These windows' mean is the middle state's centre, so only rounding is left to correct.
+    assert max(abs(int(offset)) for offset in run_c(tmp_path, "f.h", body)) <= 1
+    assert examined(header).failures == []
+
+
+def test_the_header_says_what_the_score_is(fan):
+    opening = mcugen.export(fan, name="m").text.split("*/")[0]
+    assert "from 240 windows" in opening
+    assert f"distance from the nearest of {len(fan.anomaly.centres)} healthy states" in opening
 
 
 @pytest.mark.thorough
