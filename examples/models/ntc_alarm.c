@@ -9,7 +9,7 @@
  */
 #include "ntc_alarm.h"
 
-#if NTC_ALARM_CHECKSUM != 0x14E353D4UL
+#if NTC_ALARM_CHECKSUM != 0x50E4976CUL
 #error "This file and its header are from different exports. Export again."
 #endif
 
@@ -561,4 +561,4 @@ const float ntc_alarm_std[1] = {
 };
 
 /* For `mcugen verify`: the SHA-256 of all the lines above.
- * ed848bb9f1e7f0964e1909deb94b19fbf3014f2381f8aa6ea7ce6d170a10f7cf */
+ * b57d4ba558683a237e3c1e6dda4a2d8d8eed1e4cee9c42254f07ebc78e4a2f86 */

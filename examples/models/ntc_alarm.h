@@ -9,7 +9,7 @@
  *   int16_t celsius_x100_out = y.celsius_x100; // in steps of 0.01
  *   bool is_hot = x[NTC_ALARM_INPUT_ADC] <= NTC_ALARM_AT_HOT; // celsius has reached 60
  *   ntc_alarm_input_t reading;
- *   bool found = ntc_alarm_inverse(&y, &reading); // the first that gives at least y
+ *   bool found = ntc_alarm_inverse(&y, &reading); // the highest reading that gives at least y
  *
  * Model (linear, from 91 rows)
  *   celsius = 24.9811270916 - 22.4914838637*log(adc/(1023-adc))
@@ -40,7 +40,7 @@ extern "C" {
 #endif
 
 #define NTC_ALARM_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_ALARM_CHECKSUM 0x14E353D4UL /* this header's own, which a testbench prints */
+#define NTC_ALARM_CHECKSUM 0x50E4976CUL /* this header's own, which a testbench prints */
 #define NTC_ALARM_N_INPUTS 1
 #define NTC_ALARM_N_OUTPUTS 1
 
@@ -121,4 +121,4 @@ extern const float ntc_alarm_std[1];
  *   {"name": "adc", "word": "adc", "index": "NTC_ALARM_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_ALARM_OUTPUT_CELSIUS", "low": "-473/25", "high": "4439/50", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * e7018f611e6388f2bd9572b97d2063942fb212596c4b96f14aae056df7c885d6 */
+ * 075c0d595d8e9f73a65296cea89232bc9630da551a3dac51a1e91cf52192aa8c */

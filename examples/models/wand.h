@@ -14,7 +14,7 @@
  *       (void)y.gesture; // a wand_class_t
  *   }
  *
- * Model (logistic, from 60 rows)
+ * Model (logistic, from 60 windows)
  *   score of punch = 2.702085 + 0.002112748*std(ax) - 0.0007608357*absdiff(ax)
  *       - 0.002792779*std(ay) - 0.003259091*absdiff(ay) - 0.002503359*std(az)
  *       - 0.001910024*absdiff(az)
@@ -27,7 +27,7 @@
  *
  * Errors of gesture
  *   Against the data:  100.0% right, cross-validated (5 groups by person); guessing: 33.3% right
- *                      100.0% right, on the model's own 60 rows
+ *                      100.0% right, on the model's own 60 windows
  *   From rounding:     the model's class wherever its two best scores differ by more than 0.0298
  *
  * Ranges
@@ -59,7 +59,7 @@
 /* ======== The interface ======== */
 
 #define WAND_FINGERPRINT "56741310546c6e82" /* the model's, the same in each of its headers */
-#define WAND_CHECKSUM 0xADA6A379UL /* this header's own, which a testbench prints */
+#define WAND_CHECKSUM 0x674ABF35UL /* this header's own, which a testbench prints */
 #define WAND_N_FEATURES 6
 #define WAND_N_OUTPUTS 1
 #define WAND_N_CLASSES 3
@@ -558,4 +558,4 @@ WAND_INLINE int32_t wand_to_int32(uint32_t v)
  *   {"name": "absdiff(az)", "word": "absdiff_az", "index": "WAND_FEATURE_ABSDIFF_AZ", "low": "0", "high": "31378/31", "member": "absdiff_az_x31_div2", "type": ["int16_t", 16, true], "step": "2/31"}],
  *  "outputs": [
  *   {"name": "gesture", "word": "gesture", "index": "WAND_OUTPUT_GESTURE", "low": "0", "high": "2", "member": "gesture", "type": ["int16_t", 16, true], "step": "1"}]}
- * e04aba65fda5f6fe2fd1fd93bdd2672476df371499e64e85e79a5f52f6918bf7 */
+ * 397c1434e82f7a8ee606712524f5b8cc0b88a42307ebe1f6347f2a43a914e85b */

@@ -7,7 +7,7 @@ import fleets
 import generated
 import numpy as np
 import pytest
-from consumer import compile_c
+from consumer import compile_c, run_c
 
 import mcugen
 from mcugen.model.calibration import factory_layout
@@ -58,6 +58,28 @@ int main(void)
     return 0;
 }
 """
+STREAMING = """#include "m.h"
+static const m_input_t samples[] = {%s};
+static m_state_t state;
+static m_output_t y;
+static uint32_t digest(void)
+{
+    uint32_t sum = 0;
+    m_reset(&state);
+#ifdef M_ALARM
+    m_learn(&state, 2);
+#endif
+    for (size_t i = 0; i < sizeof samples / sizeof samples[0]; i++) {
+        sum = 3 * sum + (uint32_t)m_push(&state, &samples[i], &y);
+        sum = 3 * sum + (uint32_t)y.%s;
+    }
+    return sum;
+}
+"""
+STREAMING_MAIN = """volatile uint8_t right;
+void done(void) { for (;;) {} }
+int main(void) { right = digest() == %sUL; done(); return 0; }
+"""
 
 
 def rows_in_c(rows):
@@ -104,6 +126,29 @@ def test_the_hosts_bits(core, family, seed, optimize, tmp_path, need):
     assert flags.any() and not flags.all()
     source = PROGRAM % (rows_in_c(x), rows_in_c(y), str(flags.astype(int).tolist())[1:-1])
     assert right_answers(tmp_path, core, source) == len(x) + 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "y", "features": "a,diff(a,3),mean(b,5),ema(b,6)"},
+        {"target": "y", "window": 16, "hop": 8, "statistics": "mean,min,max,std,absdiff,turns,bands"},
+        {"model": "anomaly", "window": 16, "ignore": "y", "false_alarms": "10%"},
+    ],
+    ids=["history", "windows", "anomaly"],
+)
+def test_a_stream_gives_the_hosts_answers_on_the_stm8(options, tmp_path, need):
+    need("cc", "sdcc", "sstm8")
+    random = np.random.default_rng(0)
+    a, b = random.normal(0, np.repeat([100, 900], 800), (2, 1600)).round()
+    model = mcugen.train({"a": a, "b": b, "y": (a + b) / 7 + random.normal(size=1600)}, **options)
+    header = mcugen.export(model, tmp_path / "m.h", integer_only=True)
+    samples = np.column_stack([a, b])[-128:].astype(int)
+    samples[100] = 32767, -32768
+    source = STREAMING % (rows_in_c(samples), header.contract.answers[0])
+    (tmp_path / "streaming.h").write_text(source)
+    (digest,) = run_c(tmp_path, "streaming.h", 'printf("%lu", (unsigned long)digest());')
+    assert right_answers(tmp_path, "stm8", source + STREAMING_MAIN % digest) == 1
 
 
 def test_a_record_loads_and_is_tared_on_the_stm8(tmp_path, need):
