@@ -143,7 +143,9 @@ def takes(*kinds: type[Options], verb: str | None = None) -> Callable[[Verb], Ve
                 raise McugenError(
                     f"{verb or function.__name__} has no option {name!r}. {suggestion(name, known)}"
                 )
-            return function(*arguments, **options)
+            # NumPy's defaults. Importing emlearn, for one, makes every harmless underflow an error.
+            with np.errstate(all="warn", under="ignore"):
+                return function(*arguments, **options)
 
         keywords = (
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)

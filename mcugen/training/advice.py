@@ -35,6 +35,9 @@ def better_options(dataset: Dataset, folds: Folds, own: Candidate) -> Iterator[s
     better = selector.cross_validate(rival)
     if not (better.score and better.sound and better.tie < own.error):
         return
+    # A model that is too simple misses its own rows. Held-out ends alone make any line look worse than it is.
+    if spelled.complexity < rival.complexity and selector.own_error(own.fit) < _WORTH_TELLING * better.error:
+        return
     if not spelled.relative and (_WORTH_TELLING * better.score.rmse < own.score.rmse).any():
         reached, here = (
             ", ".join(f"{each:.3g}" for each in found.rmse) for found in (better.score, own.score)

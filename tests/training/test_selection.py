@@ -89,3 +89,29 @@ def test_a_discharge_logged_in_whole_millivolts_is_smoothed():
     volts = np.round(SENSORS["lipo"].read(percent, None)) / 1000
     model = mcugen.train({"volts": volts, "y": percent.round(2)}, "y", model="curve")
     assert model.body.splines[0].is_monotone and model.outputs[0].worst < 0.5
+
+
+def test_a_table_in_whole_microvolts_is_exact_though_its_steps_are_nearly_equal():
+    table = mcugen.train(sensor="type-k=-200:1372", target="uv")
+    celsius = np.arange(-200.0, 1373)
+    rows = {"uv": np.rint(table.predict(celsius)), "celsius": celsius}
+    assert mcugen.train(rows, "celsius", model="curve").outputs[0].worst < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_glitches_are_found_where_the_noise_grows_with_the_reading(seed):
+    rows, fresh = trial.case("photodiode", "spikes", seed)
+    model = mcugen.train(rows, "y", features="auto", robust=True)
+    assert trial.rms(model.predict(fresh[["raw"]]) / fresh["y"] - 1) < 0.03
+
+
+def test_a_network_trains_whatever_numpy_was_told_of_underflows():
+    x = np.arange(90.0)
+    with np.errstate(all="raise"):
+        model = mcugen.train(
+            {"x": x % 45, "state": np.array(list("abc"))[(x % 45 // 15).astype(int)]},
+            "state",
+            model="mlp",
+            l2=0,
+        )
+    assert model.predict([5, 22, 40]).tolist() == ["a", "b", "c"]

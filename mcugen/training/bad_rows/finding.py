@@ -138,7 +138,10 @@ def _likeliest(explanations: Sequence[System], with_all: list[Deletion], rows: R
     fits = with_all
     if suspects and suspects.out.any():
         fits = [fit for system in explanations[1:] for fit in deletions(system, 0, suspects.out)]
-    return [explanations[0], *(fit.system for fit in sorted(fits, key=_median_error)[:_BEST_MODELS])]
+    best = sorted(fits, key=_median_error)[:_BEST_MODELS]
+    # Over decades, the median sees only the small rows, and passes over the model that fits them all.
+    best += sorted(fits, key=lambda fit: fit.noise)[:1]
+    return [explanations[0], *(fit.system for fit in best)]
 
 
 def _median_error(fit: Deletion) -> float:
@@ -160,7 +163,15 @@ def _convinces(fit: Deletion, whole: float, rows: Rows, share: float) -> bool:
         return all(fit.deviations[each[~fit.out[each]]].max() < _GROSS / 2 for each in parts)
     if least < 2 * others.max():  # they are only the tail of the noise
         return False
-    return not (isinstance(fit.system, Regression) and _may_be_a_bend(fit, fit.system).any())
+    return bool(share * fit.influence[_blamed(fit)].max(initial=0) >= _MATERIAL)
+
+
+def _blamed(fit: Deletion) -> Flags:
+    """The rows taken out, less those that may only show where the sensor bends."""
+    blamed = fit.out.copy()
+    if isinstance(fit.system, Regression) and not fit.system.parts:
+        blamed[fit.out] = ~_may_be_a_bend(fit, fit.system)
+    return blamed
 
 
 def _independent_spare(fit: Deletion, rows: Rows) -> float:
@@ -186,14 +197,19 @@ def _may_be_a_bend(fit: Deletion, system: Regression) -> Flags:
     # A saturated reading is at the end of the others, within its noise. A slipped digit is out of all
     # proportion to the step in the other column.
     slipped = (np.maximum(x, y) > _FAR * np.minimum(x, y).clip(0.1)) & (fit.spare > 3)
-    in_a_gap = (x < 0) & (fit.variance[fit.out] > _WIDE_GAP)
+    variance = fit.variance[fit.out]
+    if system.estimator.relative:  # a row's weight comes from its own target, which may be the mistake
+        variance = (
+            1 + (variance - 1) * (system.rows.y[:, system.column] / system.expected(fit.errors))[fit.out] ** 2
+        )
+    in_a_gap = (x < 0) & (variance > _WIDE_GAP)
     return np.asarray(((x > -0.01) & (y >= 0) & ~slipped) | in_a_gap)
 
 
 def _described(dataset: Dataset, rows: Rows, fit: Deletion) -> Iterator[BadRow]:
     system, names = fit.system, dataset.roles.inputs
     expected: Floats = system.expected(fit.errors) if isinstance(system, Regression) else fit.errors
-    for i in np.flatnonzero(fit.out):
+    for i in np.flatnonzero(_blamed(fit)):
         readings = ", ".join(
             f"{name} is {cells.show(float(x))}" for name, x in zip(names[:4], rows.x[i], strict=False)
         )

@@ -18,13 +18,12 @@ def shows_noise(rows: Rows) -> bool:
         if len(x) < _FEWEST_POINTS:
             noisy: bool | np.bool_ = turns(y) > 1
         else:
-            off = _off_the_neighbours_cubic(x, y)
+            off, most = _off_the_neighbours_cubic(x, y)
             alternates = np.mean(off[1:] * off[:-1] < 0) > 0.5
             steps = np.hypot(np.gradient(y, x) * _last_digit(x), _last_digit(column[np.argsort(reading)]))
-            # Rounding alone leaves a median of 0.3 steps.
-            noisy = (
-                alternates and np.median(abs(off) / np.maximum(steps[2:-2], 1e-9 * np.ptp(y) + 1e-300)) > 0.45
-            )
+            in_steps = abs(off) / np.maximum(steps[2:-2], 1e-9 * np.ptp(y) + 1e-300)
+            # Rounding alone usually leaves a median of 0.3 steps, and never passes `most`.
+            noisy = alternates and np.median(in_steps) > 0.45 and (in_steps > most).any()
         if noisy:
             return True
     return False
@@ -36,13 +35,16 @@ def turns(y: Floats) -> int:
     return int(np.count_nonzero(np.diff(np.sign(steps[abs(steps) > 1e-9 * np.ptp(y)]))))
 
 
-def _off_the_neighbours_cubic(x: Floats, y: Floats) -> Floats:
-    """Each inner point's distance from Lagrange's cubic through the two points on either side."""
+def _off_the_neighbours_cubic(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Each inner point's distance from Lagrange's cubic through the two points on either side.
+
+    Also the most that rounding all five points could make it, in steps.
+    """
     near = np.arange(2, len(x) - 2)[:, None] + _NEIGHBOURS
     offsets = x[near] - x[2:-2, None]
     gaps = offsets[:, None, :] - offsets[:, :, None]
     weights = np.divide(offsets[:, None, :], gaps, out=np.ones_like(gaps), where=gaps != 0).prod(axis=2)
-    return np.asarray(((y[2:-2, None] - y[near]) * weights).sum(axis=1))
+    return ((y[2:-2, None] - y[near]) * weights).sum(axis=1), (1 + abs(weights).sum(axis=1)) / 2
 
 
 def _last_digit(column: Floats) -> float:
