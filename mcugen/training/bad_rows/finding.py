@@ -163,15 +163,8 @@ def _convinces(fit: Deletion, whole: float, rows: Rows, share: float) -> bool:
         return all(fit.deviations[each[~fit.out[each]]].max() < _GROSS / 2 for each in parts)
     if least < 2 * others.max():  # they are only the tail of the noise
         return False
-    return bool(share * fit.influence[_blamed(fit)].max(initial=0) >= _MATERIAL)
-
-
-def _blamed(fit: Deletion) -> Flags:
-    """The rows taken out, less those that may only show where the sensor bends."""
-    blamed = fit.out.copy()
-    if isinstance(fit.system, Regression) and not fit.system.parts:
-        blamed[fit.out] = ~_may_be_a_bend(fit, fit.system)
-    return blamed
+    # Where one of them may be a bend, the fit is not to be trusted near it, nor to judge the others.
+    return not (isinstance(fit.system, Regression) and _may_be_a_bend(fit, fit.system).any())
 
 
 def _independent_spare(fit: Deletion, rows: Rows) -> float:
@@ -209,7 +202,7 @@ def _may_be_a_bend(fit: Deletion, system: Regression) -> Flags:
 def _described(dataset: Dataset, rows: Rows, fit: Deletion) -> Iterator[BadRow]:
     system, names = fit.system, dataset.roles.inputs
     expected: Floats = system.expected(fit.errors) if isinstance(system, Regression) else fit.errors
-    for i in np.flatnonzero(_blamed(fit)):
+    for i in np.flatnonzero(fit.out):
         readings = ", ".join(
             f"{name} is {cells.show(float(x))}" for name, x in zip(names[:4], rows.x[i], strict=False)
         )
