@@ -47,7 +47,7 @@
 /* ======== The interface ======== */
 
 #define CO_FIXED_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FIXED_CHECKSUM 0x8BFE3861UL /* this header's own, which a testbench prints */
+#define CO_FIXED_CHECKSUM 0xBDF6AE51UL /* this header's own, which a testbench prints */
 #define CO_FIXED_N_INPUTS 3
 #define CO_FIXED_N_OUTPUTS 1
 
@@ -348,7 +348,8 @@ CO_FIXED_INLINE uint_fast16_t co_fixed_clamp_int16(int16_t x, int16_t low, int16
      * the bits of x - low where that costs nothing, or where those of x would say too little. */
     const bool is_negative = low < 0;
     const bool is_free = (origin == low) && ((uint32_t)low < 256u);
-    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const uint32_t greatest = is_negative ? span : (uint32_t)high;
+    const int below_top = 24 - __builtin_clz(greatest | 255u);
     const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
     const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
     const uint32_t dropped = (1u << shift) - 1u;
@@ -539,4 +540,4 @@ CO_FIXED_OPTIONAL const float co_fixed_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FIXED_INPUT_RH", "low": "-23/5", "high": "567/5", "member": "rh_x10", "type": ["int16_t", 16, true], "step": "1/10"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FIXED_OUTPUT_CO_PPM", "low": "-133/10", "high": "4427/100", "member": "co_ppm_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 96a53a72cc88b3918af897f2fb675fcca184044b219aa939b7856b617c3ea99b */
+ * 9ac2b5cb0b9c496819d72c3a644c1e0a80b301e17a06693bf6141ffd1f9d0a16 */

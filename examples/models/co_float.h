@@ -48,7 +48,7 @@
 /* ======== The interface ======== */
 
 #define CO_FLOAT_FINGERPRINT "f5bfa5dd5a8dbc2e" /* the model's, the same in each of its headers */
-#define CO_FLOAT_CHECKSUM 0xEBF9AD7FUL /* this header's own, which a testbench prints */
+#define CO_FLOAT_CHECKSUM 0x132B4566UL /* this header's own, which a testbench prints */
 #define CO_FLOAT_N_INPUTS 3
 #define CO_FLOAT_N_OUTPUTS 1
 
@@ -114,13 +114,6 @@ CO_FLOAT_FUNCTION bool co_float_within(const float *x, float low, float high)
     const int32_t least = co_float_rank(&low);
     const int32_t most = co_float_rank(&high);
     return (rank >= least) && (rank <= most);
-}
-
-CO_FLOAT_INLINE bool co_float_finite(const float *x)
-{
-    uint32_t bits;
-    (void)memcpy(&bits, x, sizeof(bits));
-    return (~bits & 0x7F800000u) != 0u; /* the exponent is not all ones */
 }
 
 /* ======== predict ======== */
@@ -193,4 +186,4 @@ CO_FLOAT_OPTIONAL const float co_float_std[3] = {
  *   {"name": "rh", "word": "rh", "index": "CO_FLOAT_INPUT_RH", "low": "-23/5", "high": "567/5"}],
  *  "outputs": [
  *   {"name": "co_ppm", "word": "co_ppm", "index": "CO_FLOAT_OUTPUT_CO_PPM", "low": "-13265019558211987/1000000000000000", "high": "4423449688711709/100000000000000"}]}
- * e88604a5e54e4cb300c4c9ce13bcacfc66368cf55b829066e932029425261f93 */
+ * 3d756554453007e833cf64963afd8703e4b86784a724577a635486cc53da4c46 */

@@ -47,7 +47,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FINGERPRINT "a61e3ca1a0d7231e" /* the model's, the same in each of its headers */
-#define FAN_CHECKSUM 0xAA6200D1UL /* this header's own, which a testbench prints */
+#define FAN_CHECKSUM 0xD0C9154CUL /* this header's own, which a testbench prints */
 #define FAN_N_INPUTS 2
 #define FAN_N_OUTPUTS 1
 #define FAN_N_CLASSES 3
@@ -376,7 +376,8 @@ FAN_INLINE uint_fast16_t fan_clamp_int16(int16_t x, int16_t low, int16_t high, i
      * the bits of x - low where that costs nothing, or where those of x would say too little. */
     const bool is_negative = low < 0;
     const bool is_free = (origin == low) && ((uint32_t)low < 256u);
-    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const uint32_t greatest = is_negative ? span : (uint32_t)high;
+    const int below_top = 24 - __builtin_clz(greatest | 255u);
     const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
     const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
     const uint32_t dropped = (1u << shift) - 1u;
@@ -559,4 +560,4 @@ FAN_OPTIONAL const float fan_std[2] = {
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * ebda2140f4d8d2d2553a7217fb041a52ebdb482ad6d6764436db1f353f15f1dd */
+ * f2de5359de2d31fb7a7736a42d9147a19ce5415cc8b588aa8a98240205a8908f */

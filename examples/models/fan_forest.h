@@ -45,7 +45,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FOREST_FINGERPRINT "e37abdf109b0f316" /* the model's, the same in each of its headers */
-#define FAN_FOREST_CHECKSUM 0x1D4FE834UL /* this header's own, which a testbench prints */
+#define FAN_FOREST_CHECKSUM 0xE188F785UL /* this header's own, which a testbench prints */
 #define FAN_FOREST_N_INPUTS 2
 #define FAN_FOREST_N_OUTPUTS 1
 #define FAN_FOREST_N_CLASSES 3
@@ -275,7 +275,8 @@ FAN_FOREST_INLINE uint_fast16_t fan_forest_clamp_int16(int16_t x, int16_t low, i
      * the bits of x - low where that costs nothing, or where those of x would say too little. */
     const bool is_negative = low < 0;
     const bool is_free = (origin == low) && ((uint32_t)low < 256u);
-    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const uint32_t greatest = is_negative ? span : (uint32_t)high;
+    const int below_top = 24 - __builtin_clz(greatest | 255u);
     const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
     const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
     const uint32_t dropped = (1u << shift) - 1u;
@@ -351,4 +352,4 @@ FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v)
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_FOREST_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_FOREST_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * b555edbe751ac035c450bbb474ecec069ebefbda9ad1218f287acf17fa0e1ffd */
+ * 702ba7cf21875201d09b763167123202f50b7bbeb720be32a94b1c6db9adf5a9 */

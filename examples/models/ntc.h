@@ -45,7 +45,7 @@
 /* ======== The interface ======== */
 
 #define NTC_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_CHECKSUM 0x592CC082UL /* this header's own, which a testbench prints */
+#define NTC_CHECKSUM 0x8B579269UL /* this header's own, which a testbench prints */
 #define NTC_N_INPUTS 1
 #define NTC_N_OUTPUTS 1
 
@@ -400,7 +400,8 @@ NTC_INLINE uint_fast16_t ntc_clamp_int16(int16_t x, int16_t low, int16_t high, i
      * the bits of x - low where that costs nothing, or where those of x would say too little. */
     const bool is_negative = low < 0;
     const bool is_free = (origin == low) && ((uint32_t)low < 256u);
-    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const uint32_t greatest = is_negative ? span : (uint32_t)high;
+    const int below_top = 24 - __builtin_clz(greatest | 255u);
     const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
     const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
     const uint32_t dropped = (1u << shift) - 1u;
@@ -628,4 +629,4 @@ NTC_OPTIONAL const float ntc_std[1] = {
  *   {"name": "adc", "word": "adc", "index": "NTC_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_OUTPUT_CELSIUS", "low": "-19", "high": "1777/20", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * fc1da46b3aee59f6a3d614813a2a0950540dec19579656e27301781050a42e53 */
+ * f99754c4061161ff1fdde40d13e596425d85ca11c4113380df0a1f03d1fed1a0 */

@@ -9,7 +9,7 @@
  */
 #include "ntc_alarm.h"
 
-#if NTC_ALARM_CHECKSUM != 0x50E4976CUL
+#if NTC_ALARM_CHECKSUM != 0xF895875FUL
 #error "This file and its header are from different exports. Export again."
 #endif
 
@@ -355,7 +355,8 @@ NTC_ALARM_INLINE uint_fast16_t ntc_alarm_clamp_int16(int16_t x, int16_t low, int
      * the bits of x - low where that costs nothing, or where those of x would say too little. */
     const bool is_negative = low < 0;
     const bool is_free = (origin == low) && ((uint32_t)low < 256u);
-    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const uint32_t greatest = is_negative ? span : (uint32_t)high;
+    const int below_top = 24 - __builtin_clz(greatest | 255u);
     const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
     const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
     const uint32_t dropped = (1u << shift) - 1u;
@@ -561,4 +562,4 @@ const float ntc_alarm_std[1] = {
 };
 
 /* For `mcugen verify`: the SHA-256 of all the lines above.
- * b57d4ba558683a237e3c1e6dda4a2d8d8eed1e4cee9c42254f07ebc78e4a2f86 */
+ * bcc23b749786078666742778bad36d0b0f646e8380b980636c3c054b7bc0b9af */

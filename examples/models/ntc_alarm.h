@@ -40,7 +40,7 @@ extern "C" {
 #endif
 
 #define NTC_ALARM_FINGERPRINT "0c00f9ec1605cd65" /* the model's, the same in each of its headers */
-#define NTC_ALARM_CHECKSUM 0x50E4976CUL /* this header's own, which a testbench prints */
+#define NTC_ALARM_CHECKSUM 0xF895875FUL /* this header's own, which a testbench prints */
 #define NTC_ALARM_N_INPUTS 1
 #define NTC_ALARM_N_OUTPUTS 1
 
@@ -121,4 +121,4 @@ extern const float ntc_alarm_std[1];
  *   {"name": "adc", "word": "adc", "index": "NTC_ALARM_INPUT_ADC", "low": "90", "high": "928", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "celsius", "word": "celsius", "index": "NTC_ALARM_OUTPUT_CELSIUS", "low": "-473/25", "high": "4439/50", "member": "celsius_x100", "type": ["int16_t", 16, true], "step": "1/100"}]}
- * 075c0d595d8e9f73a65296cea89232bc9630da551a3dac51a1e91cf52192aa8c */
+ * d165e39f80f88a26c4bc03b13c59fc16e17bdc9a75456ea0b5019f6b4c276173 */

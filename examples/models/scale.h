@@ -53,7 +53,7 @@
 /* ======== The interface ======== */
 
 #define SCALE_FINGERPRINT "1d30fbeab628f38c" /* the model's, the same in each of its headers */
-#define SCALE_CHECKSUM 0x7DB682B9UL /* this header's own, which a testbench prints */
+#define SCALE_CHECKSUM 0x2D7B0EA4UL /* this header's own, which a testbench prints */
 #define SCALE_N_INPUTS 1
 #define SCALE_N_OUTPUTS 1
 
@@ -748,7 +748,8 @@ SCALE_INLINE uint_fast16_t scale_clamp_int16(int16_t x, int16_t low, int16_t hig
      * the bits of x - low where that costs nothing, or where those of x would say too little. */
     const bool is_negative = low < 0;
     const bool is_free = (origin == low) && ((uint32_t)low < 256u);
-    const int below_top = 24 - __builtin_clz((is_negative ? span : (uint32_t)high) | 255u);
+    const uint32_t greatest = is_negative ? span : (uint32_t)high;
+    const int below_top = 24 - __builtin_clz(greatest | 255u);
     const bool from_low = is_free || ((below_top > 0) && ((1u << below_top) > (span / 6u)));
     const int shift = from_low ? 24 - __builtin_clz(span | 255u) : below_top;
     const uint32_t dropped = (1u << shift) - 1u;
@@ -875,4 +876,4 @@ SCALE_INLINE int32_t scale_read_int32(const int32_t *entry)
  *   {"name": "adc", "word": "adc", "index": "SCALE_INPUT_ADC", "low": "1", "high": "1022", "member": "adc", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "grams", "word": "grams", "index": "SCALE_OUTPUT_GRAMS", "low": "-71663/25", "high": "244627/50", "member": "grams_x100", "type": ["int32_t", 32, true], "step": "1/100"}]}
- * 813e2bf6106566b53b2d0d6d7e26bac3a4776138e4c0ccebe752d7c4e075725f */
+ * 48c487bc2b4c866cd4d135c3451ffb278f79605a6366b2394b1526221d1a2096 */
