@@ -69,12 +69,11 @@ def test_missing_takes_a_mapping_and_says_when_it_matches_nothing(run):
     assert "No cell in use matches --missing" in run("train", *BUILD[1:], "--missing", "s1:1924").stdout
 
 
-def test_ctrl_c_inside_scikit_learn_saves_nothing(run, monkeypatch):
+def test_ctrl_c_inside_a_fit_saves_nothing(run, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("mcugen.training.estimators.learners._FULL_BATCH_ROWS", 100)
-    monkeypatch.setattr("sklearn.neural_network.MLPRegressor._backprop", interrupt)
+    monkeypatch.setattr("mcugen.training.estimators.network.Network.cost", interrupt)
     run("train", *BUILD[1:], "--model", "mlp", "-o", "n.json", status=130)
     assert not Path("n.json").exists()
 

@@ -113,7 +113,10 @@ def test_rows_are_on_disk_before_the_end(ending, tmp_path):
     file = tmp_path / "w.csv"
     with printing(counting()) as name:
         command = [sys.executable, "-m", "mcugen", "capture", "--port", name, "--seconds", "60", "-o", file]
-        with subprocess.Popen(command) as process:
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        with subprocess.Popen(
+            command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        ) as process:
             while process.poll() is None and not (file.exists() and file.read_text().count("\n") > 50):
                 time.sleep(0.05)
             process.send_signal(ending)

@@ -122,11 +122,11 @@ def test_a_moved_clamp_is_rejected(linear):
     assert proof.rejection == "a clamp is not its input's range" and proof.bounds == [np.inf]
 
 
-def test_an_output_scale_must_be_its_fields_step(linear):
+def test_an_output_scale_must_suit_its_fields_step(linear):
     design = mcugen.export(linear, fixed=True).design
-    doubled = lambda node: replace(node.format, scale=2 * node.format.scale, offset=Fraction(0))  # noqa: E731
-    proof = changed(design, is_sum, format=doubled, shift=lambda node: node.shift + 1)
-    assert proof.rejection == "an output's scale is not its field's step"
+    halved = lambda node: replace(node.format, scale=node.format.scale / 2, offset=Fraction(0))  # noqa: E731
+    proof = changed(design, is_sum, format=halved, shift=lambda node: node.shift - 1)
+    assert proof.rejection == "an output's scale is not its field's step times a power of two"
 
 
 def test_a_product_of_two_values_has_no_weight_of_its_own(table):

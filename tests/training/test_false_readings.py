@@ -88,7 +88,7 @@ def test_a_column_that_wraps_stops_the_fit(refused, trained, csv, bits, zero, si
     message = refused(data, "--target=grams")
     assert f"raw wraps at 2^{bits}" in message
     assert ("Add" if signed else "Subtract") + f" {2**bits}" in message
-    assert trained(data, "--target=grams", "--keep", re.search('--keep "(.*)"', message)[1])["rows"] == 21
+    assert trained(data, "--target=grams", "--keep", re.search(r"--keep (\w+)", message)[1])["rows"] == 21
 
 
 def test_a_minor_input_that_wraps_is_found_too(log):

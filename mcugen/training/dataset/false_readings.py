@@ -196,5 +196,5 @@ def _about_wrap(name: str, bits: int, low: float, high: float) -> str:
     return (
         f"{name} wraps at 2^{bits}: its values near {cells.show(high)} run on into those near "
         f"{cells.show(low)}. {mend}, in the data and in the firmware. If the readings are real as they "
-        f"stand, add --keep {quoted(f'{name}={cells.show(high)}')}."
+        f"stand, add --keep {KEEP_ALL}."
     )
