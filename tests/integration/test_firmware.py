@@ -154,7 +154,7 @@ def test_the_stm32f1_stops_at_boot_when_its_sums_are_compiled_too_narrow(qemu, b
         assert first == "self-test FAILED"
 
 
-def test_a_float_self_test_fails_when_floats_are_compiled_too_narrow(project, run, tool):
+def test_a_float_self_test_fails_when_its_sum_is_too_narrow(project, run, tool):
     def passes():
         tool("cc", "-O2", "main.c", "-o", "main", "-lm")
         return tool(project / "main") == "1"
@@ -164,5 +164,5 @@ def test_a_float_self_test_fails_when_floats_are_compiled_too_narrow(project, ru
         '#include <stdio.h>\n#include "level.h"\nint main(void) { printf("%d", level_self_test()); }\n'
     )
     assert passes()
-    miscompile(Path("level.h"), "_Float16", "float")
+    Path("level.h").write_text(Path("level.h").read_text().replace("const float y1", "const _Float16 y1"))
     assert not passes()
