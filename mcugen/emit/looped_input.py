@@ -27,6 +27,9 @@ def read_any(
     wide = local_type(cover(end for each in types for end in each.range))
     distance = Value("", wide.range).modular if c.bytewise or wide.bits > 16 else UINT32  # from the low end
     kinds = {"low": wide, "span": distance, "origin": u.modular, "zero": u.modular}
+    kinds |= dict.fromkeys(
+        ("up", "down"), local_type((0, 31))
+    )  # SDCC 4.2 overwrites a wider count as it shifts
 
     varying: dict[str, Sequence[int | str]] = {n: each for n, each in columns.items() if len(set(each)) > 1}
     varying = varying or {"span": columns["span"]}

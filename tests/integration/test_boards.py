@@ -82,7 +82,8 @@ def board(need, tool):
 def test_from_the_board_to_the_board(chip, board, run):
     with board(chip, SENSOR) as port:
         # The reference reads the load that is on the scale, and then adds the next weight.
-        reference = f"echo $((100 * $(grep -c . weights))); echo 1 >> weights; printf + > {port}"
+        # QEMU may take a second to notice the character.
+        reference = f"echo $((100 * $(grep -c . weights))); echo 1 >> weights; printf + > {port}; sleep 2"
         Path("weights").touch()
         options = "--target", "grams", "--samples", 60, "--reference-command", reference, "-o", "cell.csv"
         said = run("capture", "--port", port, *options, stdin="\n" * 5).stdout
