@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 x = pandas.read_csv("some.csv")
 y = x.pop("y")
-network = make_pipeline(StandardScaler(), MLPRegressor([32]))
+network = make_pipeline(StandardScaler(), MLPRegressor(hidden_layer_sizes=[32]))
 models = LinearRegression(), RandomForestRegressor(), GradientBoostingRegressor(), network
 max(models, key=lambda model: cross_val_score(model, x, y).mean()).fit(x, y)
 """

@@ -126,7 +126,7 @@ def check_the_extras(user):
     assert not installed & HEAVY
     for extra, arguments in [
         ("plot", ["train", *TRAINING, "--plot", "fit.png"]),
-        ("sklearn", ["train", *TRAINING, "--model", "mlp"]),
+        ("sklearn", ["train", *TRAINING, "--model", "forest"]),
         ("chips", ["build", *TRAINING, "--float", "--mcu", "cortex-m0"]),
     ]:
         assert f'pip install ".[{extra}]"' in user.mcugen(*arguments, status=2).stderr
