@@ -57,3 +57,8 @@ class Sampler:
 
     def _draw(self, rows: Rows, chance: float) -> Rows:
         return rows if chance == 1 else rows.take(np.flatnonzero(self._random.random(len(rows)) < chance))
+
+
+def spread_of(columns: Floats) -> Floats:
+    """Each column's standard deviation, to divide it by. That of a constant column is taken as 1."""
+    return np.where(np.ptp(columns, axis=0), columns.std(axis=0), 1.0)

@@ -15,6 +15,7 @@ from mcugen.model.polynomial import Monomial
 from mcugen.model.records import Probability
 from mcugen.support.arrays import Floats
 from mcugen.training.dataset import SEED, Dataset, Rows
+from mcugen.training.dataset.rows import spread_of
 from mcugen.training.estimators.base import Estimator, Fit
 from mcugen.training.estimators.network import Network
 from mcugen.training.estimators.scaling import (
@@ -89,7 +90,7 @@ class Learner(Estimator):
             else self._linear(rows)
         )
         if not self.classify:
-            theta = np.array(layers[-1].theta) * _size(rows.y)[:, None]
+            theta = np.array(layers[-1].theta) * spread_of(rows.y)[:, None]
             theta[:, 0] += rows.y.mean(axis=0)
             layers[-1] = layer(theta)
         theta, few = rescale(layers[0].theta, basis, chosen), features[:: len(rows) // 500 + 1]
@@ -105,7 +106,7 @@ class Learner(Estimator):
 
     def _network(self, rows: Rows) -> Network:
         classes = int(rows.y.max()) + 1 if self.classify else 0
-        y = rows.y if classes else (rows.y - rows.y.mean(axis=0)) / _size(rows.y)
+        y = rows.y if classes else (rows.y - rows.y.mean(axis=0)) / spread_of(rows.y)
         return Network(self._z_scores(rows), y, self.weights(rows), self.hidden, classes, self.options.l2)
 
     def _linear(self, rows: Rows) -> tuple[list[Layer], tuple[str, ...]]:
@@ -127,7 +128,3 @@ class Learner(Estimator):
             library.fit(self._z_scores(rows), rows.y[:, 0].astype(np.int64), self.weights(rows))
         unsettled = f"The fit had not converged after {most:,} iterations. Raise --iterations or --l2."
         return list(layers_of(library)), (unsettled,) if np.max(library.n_iter_) >= most else ()
-
-
-def _size(y: Floats) -> Floats:
-    return np.where(np.ptp(y, axis=0), y.std(axis=0), 1.0)

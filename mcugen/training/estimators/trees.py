@@ -17,6 +17,7 @@ from mcugen.model.thresholds import keeping_sides
 from mcugen.model.trees import float32_threshold
 from mcugen.support.arrays import Floats
 from mcugen.training.dataset import SEED, Dataset, Rows
+from mcugen.training.dataset.rows import spread_of
 from mcugen.training.estimators.base import Estimator, Fit, class_indices
 from mcugen.training.estimators.threads import one_thread
 from mcugen.training.options import TrainOptions
@@ -162,7 +163,7 @@ class _Scaling:
         self.origins = np.where(narrow, rows.x.min(axis=0), 0.0)
         self.gains = np.ldexp(1.0, _INPUT_BITS - np.frexp(np.where(narrow, spans, magnitudes))[1])
         self.centre = np.zeros(1) if classify else rows.y.mean(axis=0)
-        self.size = np.ones(1) if classify else np.where(np.ptp(rows.y, axis=0), rows.y.std(axis=0), 1.0)
+        self.size = np.ones(1) if classify else spread_of(rows.y)
 
     def inputs(self, x: Floats) -> Any:
         return ((x - self.origins) * self.gains).astype(np.float32)

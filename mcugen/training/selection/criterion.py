@@ -8,6 +8,7 @@ import numpy as np
 from mcugen.model.score import Score
 from mcugen.support.arrays import Floats, Integers
 from mcugen.training.dataset.classes import are_very_unequal, class_weights
+from mcugen.training.dataset.rows import spread_of
 from mcugen.training.folds import Folds
 
 
@@ -26,7 +27,7 @@ class Criterion:
     def of(cls, folds: Folds, relative: bool, balanced: bool) -> "Criterion":
         """A target that spans decades gets both, since its RMSE alone says nothing of the small answers."""
         y = folds.rows.y
-        spread = np.where(np.ptp(y, axis=0), y.std(axis=0), 1.0)
+        spread = spread_of(y)
         if folds.classes:
             weighed = balanced or are_very_unequal(np.bincount(y[:, 0].astype(np.int64)))
             return cls(y, spread, True, True, False, class_weights(y) if weighed else None)
