@@ -16,13 +16,11 @@ from mcugen.model.file import model_at, require_replaceable
 from mcugen.report.options import ReportOptions
 from mcugen.report.origin import Origin
 from mcugen.report.summary import trials_table
-from mcugen.spec.out_of_range import beyond_default_ranges
 from mcugen.support import files
 from mcugen.support.options import Options, ReplacingOptions, takes
 from mcugen.support.terminal import aligned
 from mcugen.training.dataset.roles import assign_roles
 from mcugen.training.estimators.descent import Diverged
-from mcugen.training.estimators.typed import from_formulas
 from mcugen.training.fit import fit
 from mcugen.training.holdout import split
 from mcugen.training.options import Share, TrainOptions
@@ -68,7 +66,11 @@ def train_and_save(
     training = job.succeeding(
         path, job.fit(table, test), table, test, ReplacingOptions.read(options).new_interface
     )
-    training = replace(training, findings=(*training.findings, *beyond_default_ranges(training.model, test)))
+    if test is not None:
+        from mcugen.spec.out_of_range import beyond_default_ranges  # most runs need no part of a header
+
+        beyond = beyond_default_ranges(training.model, test)
+        training = replace(training, findings=(*training.findings, *beyond))
     contents: dict[Path, str | bytes] = {path: training.model.to_json()} if path else {}
     contents |= job.illustrations(
         training, Origin(job.command("train", more=("-o", str(path)) if path else ()))
@@ -143,6 +145,8 @@ class TrainingJob:
     def fit(self, table: Table | None, test: Table | None, budget: "Budget | None" = None) -> Training:
         """A descent that diverges still draws its cost, since that is the lesson."""
         if table is None:
+            from mcugen.training.estimators.typed import from_formulas
+
             return from_formulas(self.options)
         try:
             training = fit_any(table, self.options, test, weigh=budget.costs_of if budget else None)

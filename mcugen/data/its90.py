@@ -7,7 +7,6 @@ NIST Monograph 175), spelled as its files type_b.tab to type_t.tab have them, so
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.polynomial import polyval
 
 from mcugen.support.arrays import Floats
 
@@ -21,7 +20,7 @@ class Range(NamedTuple):
 def microvolts(letter: str, celsius: Floats) -> Floats:
     """For temperatures within the type's ranges. Where two ranges meet, the lower one counts."""
     ranges = RANGES[letter]
-    values = [polyval(celsius, list(map(float, each.coefficients.split()))) for each in ranges]
+    values = [np.polyval(list(map(float, each.coefficients.split()))[::-1], celsius) for each in ranges]
     if letter == "k":
         a0, a1, a2 = _TYPE_K_EXPONENTIAL
         values[1] += a0 * np.exp(a1 * (celsius - a2) ** 2)

@@ -10,7 +10,6 @@ from mcugen.emit import (
     floating,
     loops_fixed,
     loops_float,
-    self_test,
     trained,
     trimmed_table,
 )
@@ -101,7 +100,11 @@ def emit(design: Design) -> Header:
         "trained": trained.tables(design.model),
     }
     tables = [*own["body"].tables, *(context["cal"]["tables"] if design.calibration else ())]
-    context["test"] = options.self_test and self_test.context(design, own["body"], tables, c)
+    context["test"] = None
+    if options.self_test:
+        from mcugen.emit import self_test  # which loads the verifier and NumPy's generators
+
+        context["test"] = self_test.context(design, own["body"], tables, c)
     code = render(template, **context, **own, **c.context())
     if options.split:
         return Header(design, example, *cut(code, design.contract))

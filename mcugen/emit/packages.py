@@ -14,8 +14,6 @@ from mcugen.errors import McugenError
 from mcugen.spec import contract as contracts
 from mcugen.spec.design import FixedDesign
 from mcugen.support.templating import render
-from mcugen.verification import testbench
-from mcugen.verification.examine import open_bench
 
 # Each kind's files beside the header, and their templates.
 _LAYOUTS = {
@@ -110,6 +108,10 @@ def _rendered(header: Header, kind: str) -> dict[str, str]:
     }
     files = {path: render(f"packages/{template}", **context) for path, template in _LAYOUTS[kind].items()}
     if kind == "arduino":
+        # Here, since they bring in the simulators and the reader of tables, which no other export needs.
+        from mcugen.verification import testbench
+        from mcugen.verification.examine import open_bench
+
         with open_bench(header.contract, design.model, header.whole.encode(), None) as bench:
             test = testbench.plan(bench, header.whole, f"{header.name}.h")
         files[f"examples/Testbench/{header.name}_test.h"] = test.text

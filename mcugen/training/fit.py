@@ -21,7 +21,6 @@ from mcugen.training.dataset.suspects import suspect_inputs
 from mcugen.training.estimators.anomaly import fit_anomaly, with_test_alarms
 from mcugen.training.estimators.ellipsoid import fit_ellipsoid
 from mcugen.training.estimators.terms import powers_of, terms_of
-from mcugen.training.fleet.pilot import fit_pilot
 from mcugen.training.options import TrainOptions
 from mcugen.training.result import Training, trained
 from mcugen.training.selection.choice import choose, is_a_search, polynomial_of
@@ -44,6 +43,8 @@ def fit(
     dataset, bad = (whole, []) if options.model == "anomaly" else screened(whole, options)
     searching = is_a_search(dataset, options)
     if options.unit:
+        from mcugen.training.fleet.pilot import fit_pilot  # only a fleet needs a header's ranges here
+
         training = fit_pilot(dataset, polynomial_of(dataset, options), shipped)
     elif options.model == "ellipsoid":
         training = fit_ellipsoid(dataset, options)
