@@ -10,7 +10,6 @@ from mcugen.support.terminal import quoted
 from mcugen.training.bad_rows.finding import BadRow, find_bad_rows
 from mcugen.training.dataset import Dataset
 from mcugen.training.dataset.false_readings import KEEP_ALL, kept_values
-from mcugen.training.fleet.pilot import fit_pilot
 from mcugen.training.options import TrainOptions
 from mcugen.training.selection.choice import is_a_search, polynomial_of
 
@@ -51,6 +50,8 @@ def _not_vouched_for(dataset: Dataset, bad: list[BadRow], keep: Sequence[str]) -
 
 def _of_odd_units(dataset: Dataset, bad: Sequence[BadRow], options: TrainOptions) -> bool:
     """Whether the pilot run leaves out the units of these rows anyway, so that they change nothing."""
+    from mcugen.training.fleet.pilot import fit_pilot
+
     indices = [row.index for row in bad]
     fleets = (
         fit_pilot(each, polynomial_of(each, options), None).model.fleet
