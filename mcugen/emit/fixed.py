@@ -131,7 +131,7 @@ class FixedCode:
         table, horner = operation.table, self.proof.totals[node_id]
         key = (*vars(table).values(), horner)
         if key not in self.lookups:
-            function = lookup(f"curve{len(self.lookups) + 1}", table, horner, self.c)
+            function = lookup(f"curve{len(self.lookups) + 1}", table, horner, self.c, self.for_speed)
             self.body.functions.append(function)
             self.lookups[key] = function.name
         argument, reach = operand.to(local_type((table.first, table.last))), self.proof.ranges[node_id]

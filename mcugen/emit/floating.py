@@ -44,9 +44,8 @@ def unrolled(design: FloatDesign, c: Primitives) -> FunctionBody:
             case Apply():
                 body.statements.append(Let("const float", name, apply(node, names[node.operand], c)))
             case ScaledLookup():
-                function = lookup(
-                    f"curve{len(body.functions) + 1}", node.table, design.proof.totals[node_id], c
-                )
+                horner, for_speed = design.proof.totals[node_id], design.options.optimize == "speed"
+                function = lookup(f"curve{len(body.functions) + 1}", node.table, horner, c, for_speed)
                 body.functions.append(function)
                 body.statements += _looked_up(name, node, names[node.operand], function)
             case ForestSum(form, _, index):

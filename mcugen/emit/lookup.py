@@ -1,24 +1,27 @@
 """A Table as a C function."""
 
-from mcugen.emit.code import CFunction, Let, Scope, Set, Statement, let
+from mcugen.emit import lines
+from mcugen.emit.code import CFunction, Constants, Let, Scope, Set, Statement, let
 from mcugen.emit.primitives import Primitives
-from mcugen.ir.integers import Range, cover, local_type, shifted
+from mcugen.ir.integers import INT16, Range, cover, local_type, shifted, stored_type
 from mcugen.ir.operations import LookupTable, zone_starts
 from mcugen.targets.value import Value, constant
 
 
-def lookup(name: str, table: LookupTable, horner: tuple[Range, ...], c: Primitives) -> CFunction:
+def lookup(
+    name: str, table: LookupTable, horner: tuple[Range, ...], c: Primitives, for_speed: bool
+) -> CFunction:
     """`horner` holds the proven ranges of Horner's h, in rising degree."""
     operand, body = Value("n", (table.first, table.last)), list[Statement]()
-    node_id = let(body, "place", c.offset(operand, -table.first)) if table.first else operand
+    place = let(body, "place", c.offset(operand, -table.first)) if table.first else operand
     if not any(table.widths):
         stored = c.table(
             f"{name}_values", [row[0] for row in table.coefficients], "the curve at each reading"
         )
-        h = Value(c.entry(stored, node_id.code), horner[0], stored.type)
+        h = Value(c.entry(stored, place.code), horner[0], stored.type)
         note = "A curve, with an entry for each reading."
     else:
-        h = _interpolated(name, table, horner, node_id, body, c)
+        h = _interpolated(name, table, horner, place, body, c, for_speed)
         shape = ("straight lines", "quadratics", "cubics")[table.degree - 1]
         note = f"A curve, as {shape} on {len(table.knots)} segments."
     returns = local_type(shifted(horner[0], table.shift))
@@ -30,40 +33,81 @@ def _interpolated(
     name: str,
     table: LookupTable,
     horner: tuple[Range, ...],
-    node_id: Value,
+    place: Value,
     body: list[Statement],
     c: Primitives,
+    for_speed: bool,
 ) -> Value:
-    t = place_in_segment(name, table, node_id, body, c)
+    """In one step of the targets' own where they have one, and otherwise by Horner's rule."""
+    width, by_shifts = max(table.widths), for_speed and lines.shifts_zones(table, c)
+    line, pairs, segments = None, None, len(table.knots)
+    if table.degree == 1:
+        line = lines.tuned_line(table, stored_type(cover(table.ends)), horner[1], c, may_pair=for_speed)
+    if line and line.paired:
+        pairs = _pairs(name, table, by_shifts, c)
+        segments = len(pairs.literals) // 2  # the zones' entries take the first numbers
+
+    if by_shifts:
+        zones = pairs or c.table(
+            f"{name}_zones", lines.zone_entries(table), _of_zones(table), INT16, aligned=True
+        )
+        position = let(body, "position", lines.stretched(zones.name, place, width, segments, c))
+        let(body, "segment", c.shift(position, width))
+        t = _way_through(table, position, width, body, c)
+    else:
+        t = place_in_segment(name, table, place, body, c)
+    if line:
+        values = pairs or _ends(name, table, c)
+        return let(body, "h0", lines.interpolated(line, values.name, t, horner[0], c))
     return (_line if table.degree == 1 else _polynomial)(name, table, horner, t, body, c)
 
 
+def _of_zones(table: LookupTable) -> str:
+    return f"for each zone of {1 << max(table.widths)} readings, a shift and a number of segments to add"
+
+
+def _pairs(name: str, table: LookupTable, with_zones: bool, c: Primitives) -> Constants:
+    """One table holds the zones too, which saves loading a second address."""
+    entries, note = [number for row in table.coefficients for number in row], "each segment's start and rise"
+    if with_zones:
+        zones = lines.zone_entries(table, before_segments=True)
+        entries, note = zones + entries, f"{_of_zones(table)}.\n * Then, from entry {len(zones)} on, {note}"
+    return c.table(f"{name}_lines", entries, note, INT16, aligned=True)
+
+
 def place_in_segment(
-    name: str, table: LookupTable, node_id: Value, body: list[Statement], c: Primitives
+    name: str, table: LookupTable, place: Value, body: list[Statement], c: Primitives
 ) -> Value:
     """Declares `segment`, and gives t."""
     count, width = len(table.knots), max(table.widths)
     if min(table.widths) == width:
         if c.bytewise and width < table.fraction == 8 and 1 < count <= 256:  # one shift gives both bytes
-            node_id, width = let(body, "scaled", c.shift(node_id, width - 8)), 8
-        let(body, "segment", c.shift(node_id, width) if count > 1 else constant(0))
+            place, width = let(body, "scaled", c.shift(place, width - 8)), 8
+        let(body, "segment", c.shift(place, width) if count > 1 else constant(0))
     elif zones := zone_starts(table.knots, table.widths):
-        node_id = _find_by_zone(name, table, zones, node_id, body, c)
+        place = _find_by_zone(name, table, zones, place, body, c)
     else:
-        node_id = _search(name, table, node_id, body, c)
+        place = _search(name, table, place, body, c)
+    return _way_through(table, place, width, body, c)
+
+
+def _way_through(
+    table: LookupTable, position: Value, width: int, body: list[Statement], c: Primitives
+) -> Value:
     note = f"in the segment, times 2^{table.fraction}"
-    return let(body, "t", c.shift(node_id, width - table.fraction, keep=table.fraction), note)
+    return let(body, "t", c.shift(position, width - table.fraction, keep=table.fraction), note)
+
+
+def _ends(name: str, table: LookupTable, c: Primitives) -> Constants:
+    return c.table(f"{name}_values", table.ends, "the curve at each segment's ends")
 
 
 def _line(
     name: str, table: LookupTable, horner: tuple[Range, ...], t: Value, body: list[Statement], c: Primitives
 ) -> Value:
-    ends = table.ends
-    stored = c.table(f"{name}_values", ends, "the curve at each segment's ends")
-    if line := c.interpolate(stored, "segment", t, horner[1], horner[0]):
-        return let(body, "h0", line)
+    stored = _ends(name, table, c)
     body.append(Let(f"const {stored.type} *", "entry", f"&{stored.name}[segment]"))
-    entry = Value(c.next(stored.type, "&entry"), cover(ends), stored.type)
+    entry = Value(c.next(stored.type, "&entry"), cover(table.ends), stored.type)
     start, end = let(body, "start", entry), let(body, "end", entry)
     return horner_steps([start, c.add(end, start, horner[1], "-")], table.fraction, horner, t, body, c)
 
@@ -102,7 +146,7 @@ def horner_steps(
 
 
 def _find_by_zone(
-    name: str, table: LookupTable, zones: list[int], node_id: Value, body: list[Statement], c: Primitives
+    name: str, table: LookupTable, zones: list[int], place: Value, body: list[Statement], c: Primitives
 ) -> Value:
     """Declare `segment`. The result's low bits are the place in it, as if it were of the greatest length.
 
@@ -111,31 +155,31 @@ def _find_by_zone(
     """
     width, most = max(table.widths), 1 << max(table.widths) - min(table.widths)
     starts = c.table(f"{name}_zones", zones, f"the first segment of each zone of {1 << width} readings")
-    zone = let(body, "zone", c.shift(node_id, width))
+    zone = let(body, "zone", c.shift(place, width))
     body.append(Let(f"const {starts.type} *", "starts", f"&{starts.name}[{zone.code}]"))
     entry = Value(c.next(starts.type, "&starts"), cover(zones), starts.type)
     first, following = let(body, "first", entry), let(body, "following", entry)
     count = let(body, "count", c.add(following, first, (1, most), "-"), "of equal segments in the zone")
-    in_zone = let(body, "in_zone", c.shift(node_id, 0, keep=width))
+    in_zone = let(body, "in_zone", c.shift(place, 0, keep=width))
     declaration, total = c.begin("stretched", (0, (most << width) - 1), constant(0))
     body += [declaration, c.multiply_add(total, in_zone, count)]
     let(body, "segment", c.add(first, c.narrow(total, width), (0, len(table.knots) - 1)))
     return let(body, "within", c.narrow(total, keep=width))
 
 
-def _search(name: str, table: LookupTable, node_id: Value, body: list[Statement], c: Primitives) -> Value:
+def _search(name: str, table: LookupTable, place: Value, body: list[Statement], c: Primitives) -> Value:
     """The same by a binary search, for segments of any lengths."""
     count, width = len(table.knots), max(table.widths)
     knots = c.table(f"{name}_knots", table.knots, "where each segment starts")
     shifts = c.table(f"{name}_shifts", [width - each for each in table.widths], "how much shorter it is")
     index, half = local_type((0, 2 * count)), 1 << (count - 1).bit_length() - 1
     probe = f"({index})(segment + half)"
-    found = f"{probe} < {count}u && {c.entry(knots, 'segment + half')} <= {node_id.code}"
+    found = f"{probe} < {count}u && {c.entry(knots, 'segment + half')} <= {place.code}"
     search = [Scope("if", found, [Set("segment", probe)])]
     body.append(Let(index, "segment", "0"))
     body.append(Scope("for", f"{index} half = {half}u; half > 0u; half = ({index})(half >> 1)", search))
     stretched = Value("", (0, (1 << width) - 1))
     within = (
-        f"({stretched.modular})({node_id.code} - {c.entry(knots, 'segment')}) << {c.entry(shifts, 'segment')}"
+        f"({stretched.modular})({place.code} - {c.entry(knots, 'segment')}) << {c.entry(shifts, 'segment')}"
     )
     return let(body, "within", c.narrow(Value(within, stretched.range)))

@@ -13,7 +13,6 @@ from typing import Any
 from mcugen.emit.code import Constants, Let, Set
 from mcugen.ir.integers import (
     FLOAT,
-    INT32,
     UINT32,
     UINT64,
     CType,
@@ -30,7 +29,6 @@ from mcugen.targets.chips import TARGETS
 from mcugen.targets.primitives import (
     ClampField,
     Dot,
-    Interpolate,
     MultiplyAdd,
     Next,
     Primitive,
@@ -80,6 +78,7 @@ class Primitives:
         self.helpers: dict[str, dict[str, Any]] = {}
         self.tables: list[Constants] = []
         self.table_prefix = ""
+        self.aligns = False  # whether any table must start on a word boundary
         self.sum_types: set[CType] = set()  # those that a target's template defines
 
     def tuned(self, primitive: Primitive) -> list[Tuned]:
@@ -103,6 +102,7 @@ class Primitives:
             "preambles": preambles,
             "sum_types": sorted(self.sum_types),
             "portable": self.portable,
+            "aligns": self.aligns,
         }
 
     def helper(self, kind: str, name: str, **details: Any) -> str:
@@ -374,6 +374,7 @@ class Primitives:
         literals = [
             ctext.integer(entry) + c_type.suffix if isinstance(entry, int) else entry for entry in entries
         ]
+        self.aligns |= aligned
         self.tables.append(
             Constants(f"{self.prefix}_{self.table_prefix}{name}", c_type, literals, note, aligned)
         )
@@ -383,24 +384,6 @@ class Primitives:
         """The entry at a pointer into a table, given that pointer's address. The pointer moves on."""
         name = self.helper(Next.kind, f"next_{c_type.word}", type=c_type, tuned=self.tuned(Next(c_type)))
         return f"{name}({pointer})"
-
-    def interpolate(self, table: Constants, index: str, t: Value, rise: Range, result: Range) -> Value | None:
-        """A table's straight line in one step, where every target has its own. `rise` is over a segment."""
-        primitive = Interpolate(table.type, t.bits)
-        product = Value("((end - start) * (int32_t)t)", shifted(rise, -t.bits), INT32)
-        suits = table.type.bits == 16 and t.range[1] and within(product.range, INT32.range)
-        if not suits or not all(target.tune(primitive) for target in self.targets):
-            return None
-        name = self.helper(
-            Interpolate.kind,
-            f"line_{table.type.word}_by{t.bits}",
-            entry=table.type,
-            fraction=t.bits,
-            next=self.next(table.type, "&entry"),
-            rise=self.floor_shift(replace(product, range=INT32.range), t.bits).code,
-            tuned=self.tuned(primitive),
-        )
-        return Value(f"{name}({table.name}, {index}, {t.to(UINT32)})", result, INT32)
 
     def entry(self, table: Constants, index: str) -> str:
         following = self.next(table.type, "&entry")

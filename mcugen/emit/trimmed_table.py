@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mcugen.emit import lines
 from mcugen.emit.code import FunctionBody, Let, let
 from mcugen.emit.fixed import FixedCode, limits
 from mcugen.emit.lookup import horner_steps, place_in_segment
@@ -25,19 +26,20 @@ def predict_body(design: FixedDesign, c: Primitives) -> FunctionBody:
     code, (curve, total, entries) = FixedCode(design, c), _parts(design)
     statements, kind = code.body.statements, stored_type(entries)
     t = place_in_segment("curve", curve.table, code.value(_READING), statements, c)
-    statements.append(Let(f"const {kind} *", "entry", "&cal->table[segment]"))
-    start, end = (
-        let(statements, name, Value(f"entry[{k}]", entries, kind)) for k, name in enumerate(("start", "end"))
-    )
     # Two entries differ by their knots' difference times the gain, rounded either way.
     gains, differences = design.proof.ranges[_GAIN], design.proof.totals[_CURVE][1]
     least, most = shifted(
         cover(gain * difference for gain in gains for difference in differences), total.shift
     )
     rises = least, most + 1
-    line = horner_steps(
-        [start, c.add(end, start, rises, "-")], curve.table.fraction, (entries, rises), t, statements, c
-    )
+    if tuned := lines.tuned_line(curve.table, kind, rises, c):
+        line = lines.interpolated(tuned, "cal->table", t, entries, c, in_ram=True)
+    else:
+        statements.append(Let(f"const {kind} *", "entry", "&cal->table[segment]"))
+        start = let(statements, "start", Value("entry[0]", entries, kind))
+        end = let(statements, "end", Value("entry[1]", entries, kind))
+        coefficients = [start, c.add(end, start, rises, "-")]
+        line = horner_steps(coefficients, curve.table.fraction, (entries, rises), t, statements, c)
     statements.append(Let(line.type, "answer", line.to(line.type)))
     statements += limits(Value("answer", entries), total)
     code.finish([Value("answer", design.proof.ranges[_SUM], line.type)])

@@ -1,6 +1,6 @@
 """A trimmed curve whose table is kept in the cal, with the trim already in each entry.
 
-predict is then as quick as an untrimmed one, which on an 8-bit chip is worth the RAM.
+predict is then as quick as an untrimmed one, which on the smallest cores is worth the RAM.
 """
 
 import math
@@ -32,7 +32,7 @@ def with_trimmed_table(needs: FixedRequirements, design: FixedDesign) -> FixedDe
     looks_up = any(isinstance(each, Lookup) for each in design.program.nodes)
     if not (looks_up and graph and is_trimmed_curve(graph) and options.optimize == "speed" and options.mcu):
         return design
-    if not all(chip.target.bytewise for chip in options.chips):
+    if not all(chip.target.trims_table for chip in options.chips):
         return design
     if any(part.ram and part.ram < _LEAST_RAM for part in options.parts):
         return design

@@ -36,6 +36,7 @@ class Avr(Target):
     load = 3
     branch = 2
     tiling = Tiling((4, 3, 2, 1))
+    trims_table = True
     table_byte = 0.15
     pace = 3
 

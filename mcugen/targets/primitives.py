@@ -77,12 +77,29 @@ class Next:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """A place in a table as its position: the segment times 2^width, plus the way through that segment.
+
+    Each zone of 2^width places has two 16-bit entries, which start on a word boundary. The position is
+    (place << the first) + (the second << width).
+    """
+
+    kind: ClassVar[str] = "stretch"
+    width: int
+
+
+@dataclass(frozen=True)
 class Interpolate:
-    """table[i] + ((table[i + 1] - table[i]) * t >> fraction), for 16-bit entries and a 32-bit product."""
+    """start + (rise * t >> fraction), on one segment of a table.
+
+    The table has each segment's ends, or if it is `paired`, each one's start and rise in one aligned word.
+    A rise fits a signed integer of an entry's size, and its product with t fits 32 bits.
+    """
 
     kind: ClassVar[str] = "interpolate"
     type: CType
     fraction: int
+    paired: bool = False
 
 
 @dataclass(frozen=True)
@@ -141,5 +158,15 @@ class WindowSums:
 
 
 Primitive = (
-    Shift | MultiplyAdd | ClampField | Settle | Next | Interpolate | Dot | Tile | WindowSums | FloatTile
+    Shift
+    | MultiplyAdd
+    | ClampField
+    | Settle
+    | Next
+    | Stretch
+    | Interpolate
+    | Dot
+    | Tile
+    | WindowSums
+    | FloatTile
 )

@@ -18,6 +18,7 @@ _LIBRARY_BIT = 14  # instructions for each bit of a factor, in the compiler's ro
 class Rv32e(RiscV):
     template = "targets/rv32e.j2"
     has_multiplier = False
+    shifts_zones = True
     table_byte = 0.1
     pace = 2.5
 

@@ -3,12 +3,13 @@
 from mcugen.ir.integers import INT16, limbs
 from mcugen.targets import arm
 from mcugen.targets import thumb1_assembly as assembly
-from mcugen.targets.primitives import ClampField, Interpolate, Primitive, Settle, Tile, Tiling
+from mcugen.targets.primitives import ClampField, Interpolate, Primitive, Settle, Stretch, Tile, Tiling
 from mcugen.targets.target import Step, Target, Tuned
 
 # The Thumb of an ARM7 or an ARM9 lacks sxth, and mov between low registers.
 _THUMB_OF_V6 = "defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH) && (__ARM_ARCH >= 6)"
 _CONDITION = f"{_THUMB_OF_V6} && defined(__OPTIMIZE__) && {arm.HAS_ASM}"
+_LITTLE_ENDIAN = f"{_CONDITION} && defined(__ARMEL__)"  # where one load takes two entries
 _IMMEDIATES = range(256)
 
 
@@ -41,6 +42,9 @@ class Thumb1(Target):
     branch = 1.5
     tiling = Tiling((8, 6, 4, 2))  # a word holds two sums' weights
     unrolled_reads = 32  # each takes 35 bytes to save 12 cycles, and these chips have little flash
+    shifts_zones = True
+    paired_lines = 128  # two bytes more for each, to save up to six cycles
+    trims_table = True
     table_byte = 0.045
     pace = 1.3
 
@@ -65,8 +69,10 @@ class Thumb1(Target):
         match primitive:
             case Settle():
                 return Tuned(self.template, _CONDITION)
+            case Stretch(width):
+                return Tuned(self.template, _LITTLE_ENDIAN, {"lines": assembly.stretch(width)})
             case Interpolate():
-                return Tuned(self.template, _CONDITION, {"lines": assembly.interpolate(primitive)})
+                return Tuned(self.template, _LITTLE_ENDIAN, {"lines": assembly.interpolate(primitive)})
             case ClampField(for_speed=True):
                 moved = any(
                     each.origin == each.low and each.low in _IMMEDIATES[1:] for each in primitive.uses
@@ -74,7 +80,5 @@ class Thumb1(Target):
                 lines = assembly.clamp(primitive, moved)
                 return Tuned(self.template, _CONDITION, {"lines": lines, "moved": moved})
             case Tile(height, width=1, weight=weight) if weight == INT16 and height % 2 == 0:
-                return Tuned(
-                    self.template, f"{_CONDITION} && defined(__ARMEL__)", {"lines": assembly.tile(height)}
-                )
+                return Tuned(self.template, _LITTLE_ENDIAN, {"lines": assembly.tile(height)})
         return None

@@ -5,6 +5,7 @@ from mcugen.targets.arm import UNIFIED
 from mcugen.targets.assembly import Commented, Lines
 from mcugen.targets.primitives import ClampField, Interpolate
 
+_SHIFT_BITS = 3  # of a zone's shift, since it has at most 128 segments
 _SUMS = ("r5", "r6", "r7", "ip", "lr", "r8", "r10", "r11")  # not r9, which some platforms reserve
 
 
@@ -41,15 +42,42 @@ def _built(operand: str, numbers: list[int]) -> list[str]:
     return [f"movs %[spare], {first}", *steps, *extend]
 
 
-def interpolate(line: Interpolate) -> Lines:
-    signs = ["sxth %[start], %[start]", "sxth %[i], %[i]"] * line.type.signed
-    rise = ["subs %[i], %[i], %[start]", "muls %[i], %[t], %[i]", f"asrs %[i], %[i], #{line.fraction}"]
+def stretch(width: int) -> Lines:
+    """A shift by a register heeds only its low byte, so the word needs no masking."""
+    if width <= 16 - _SHIFT_BITS:
+        offset = [f"asrs %[zone], %[zone], #{16 - width}"]
+    else:
+        offset = ["asrs %[zone], %[zone], #16", f"lsls %[zone], %[zone], #{width}"]
+    load = [
+        f"lsrs %[zone], %[place], #{width}",
+        "lsls %[zone], %[zone], #2",
+        "ldr %[zone], [%[table], %[zone]]",
+    ]
     return [
         UNIFIED,
-        Commented("the entry's address", ["lsls %[i], %[i], #1", "adds %[i], %[start]"]),
-        Commented("the line's two ends", ["ldrh %[start], [%[i]]", "ldrh %[i], [%[i], #2]", *signs]),
-        Commented("the first, and the rise up to t", [*rise, "adds %[start], %[i]"]),
+        Commented("the zone's two entries, as one word", load),
+        Commented("shift by the first", ["lsls %[place], %[zone]"]),
+        Commented("add the second, in segments", [*offset, "adds %[place], %[zone]"]),
     ]
+
+
+def interpolate(line: Interpolate) -> Lines:
+    """`y` starts as the table's address. Only as many of its bits as an entry has come out right."""
+    if line.paired:
+        word = ["lsls %[i], %[i], #2", "ldr %[i], [%[y], %[i]]"]
+        load = [
+            Commented("the start and the rise, as one word", word),
+            Commented("the rise", ["asrs %[y], %[i], #16"]),
+        ]
+    else:
+        size, ldr = line.type.size, "ldrh" if line.type.bits == 16 else "ldr"
+        load = [
+            Commented("the entry's address", [f"lsls %[i], %[i], #{size // 2}", "adds %[i], %[y]"]),
+            Commented("the line's two ends", [f"{ldr} %[y], [%[i], #{size}]", f"{ldr} %[i], [%[i]]"]),
+            Commented("the rise", ["subs %[y], %[y], %[i]", *["sxth %[y], %[y]"] * (line.type == INT16)]),
+        ]
+    total = ["muls %[y], %[t], %[y]", f"asrs %[y], %[y], #{line.fraction}", "adds %[y], %[i]"]
+    return [UNIFIED, *load, Commented("its part up to t, plus the start", total)]
 
 
 def tile(height: int) -> Lines:

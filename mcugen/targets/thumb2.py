@@ -48,14 +48,14 @@ def _clamp(clamp: ClampField, moved: bool) -> Lines:
 
 
 def _interpolate(line: Interpolate) -> Lines:
-    load = "ldrsh" if line.type.signed else "ldrh"
-    rise = ["subs %[i], %[i], %[start]", "muls %[i], %[t], %[i]"]
+    """`y` starts as the table's address."""
+    size = line.type.size
+    load = "ldr" if size == 4 else "ldrsh" if line.type.signed else "ldrh"
+    rise = ["subs %[i], %[i], %[y]", "muls %[i], %[t], %[i]"]
     return [
-        Commented("the entry's address", ["add %[i], %[start], %[i], lsl #1"]),
-        Commented("the line's two ends", [f"{load} %[start], [%[i]]", f"{load} %[i], [%[i], #2]"]),
-        Commented(
-            "the first, and the rise up to t", [*rise, f"add %[start], %[start], %[i], asr #{line.fraction}"]
-        ),
+        Commented("the entry's address", [f"add %[i], %[y], %[i], lsl #{size // 2}"]),
+        Commented("the line's two ends", [f"{load} %[y], [%[i]]", f"{load} %[i], [%[i], #{size}]"]),
+        Commented("the first, and the rise up to t", [*rise, f"add %[y], %[y], %[i], asr #{line.fraction}"]),
     ]
 
 
@@ -82,6 +82,7 @@ class Thumb2(Target):
     multiply = 0
     widen = 0
     immediate = 16
+    shifts_zones = True
     table_byte = 0.03
     pace = 0.7
 
@@ -93,7 +94,7 @@ class Thumb2(Target):
             case ClampField(uses=uses):
                 moved = any(each.low != each.origin == self.origin(each.low, each.high) for each in uses)
                 return Tuned(self.template, _CONDITION, {"lines": _clamp(primitive, moved), "moved": moved})
-            case Interpolate():
+            case Interpolate(paired=False):
                 return Tuned(self.template, _CONDITION, {"lines": _interpolate(primitive)})
             case Settle():
                 return Tuned(self.template, _CONDITION)

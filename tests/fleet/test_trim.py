@@ -190,13 +190,22 @@ def thermistor():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("options", [{}, {"clamp": "0:100"}, {"output": 0.001}, {"trim_limits": "5%:2%"}])
-def test_on_an_uno_a_trim_is_merged_into_a_curves_table(options, thermistor, here, need):
-    need("avr-gcc")
-    options = {"fixed": True, "mcu": "uno", "tolerance": 0.15, **options}
+@pytest.mark.parametrize(
+    ("chip", "options"),
+    [
+        ("uno", {}),
+        ("uno", {"clamp": "0:100"}),
+        ("uno", {"output": 0.001}),
+        ("uno", {"trim_limits": "5%:2%"}),
+        ("cortex-m0", {"clamp": "0:100"}),
+    ],
+)
+def test_on_a_small_core_a_trim_is_merged_into_a_curves_table(chip, options, thermistor, here, need):
+    need("avr-gcc" if chip == "uno" else "arm-none-eabi-gcc")
+    options = {"fixed": True, "mcu": chip, "tolerance": 0.15, **options}
     gauge = Firmware(thermistor, here, **options)
     plain = mcugen.export(thermistor, **{**options, "trim_limits": None})
-    trimmed, built_in = (examined(each, ("uno",)) for each in (gauge.header, plain))
+    trimmed, built_in = (examined(each, (chip,)) for each in (gauge.header, plain))
     assert gauge.header.design.program.trimmed_table and trimmed.failures == []
     assert trimmed.runs[-1].cost.mean <= 1.5 * built_in.runs[-1].cost.mean and trimmed.runs[-1].tare <= 50_000
 
