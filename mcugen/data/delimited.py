@@ -65,10 +65,11 @@ def _add_numbers(flat: str, lines: range, separator: str, layout: TableLayout, s
     if values is None:
         return False
     columns = np.ascontiguousarray(values.reshape(len(lines), -1).T)
-    finite = np.isfinite(columns)
-    if not finite[layout.numeric].any(axis=0).all():
-        return False  # some line has no reading
-    store.add_numbers(columns if finite.all() else np.where(finite, columns, np.nan), lines)
+    if not (finite := np.isfinite(columns)).all():
+        if not finite[layout.numeric].any(axis=0).all():
+            return False  # some line has no reading
+        columns = np.where(finite, columns, np.nan)
+    store.add_numbers(columns, lines)
     return True
 
 

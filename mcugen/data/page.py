@@ -35,8 +35,9 @@ class Chunk:
     def all_begin_as_numbers(self) -> bool:
         """Whether each line begins with a digit, a point or a minus. Several times as quick as a pattern."""
         codes = np.frombuffer(self.text.encode(), np.uint8)
-        initials = np.append(codes[:1], codes[np.flatnonzero(codes[:-1] == ord("\n")) + 1])
-        return bool(((initials >= ord("-")) & (initials <= ord("9"))).all())
+        other = codes - np.uint8(ord("-")) > ord("9") - ord("-")  # a lower code wraps round
+        other[1:] &= codes[:-1] == ord("\n")
+        return not other.any()
 
     def within(self, span: range) -> "Chunk":
         """Those of its lines whose numbers are in `span`."""

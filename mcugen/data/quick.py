@@ -1,6 +1,5 @@
 """The quick reading of lines that are all whole rows: one library call for each run of cells."""
 
-import struct
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -11,11 +10,12 @@ from mcugen.support.arrays import Floats
 
 _RUN_CHARACTERS = 1 << 15  # few enough that a run's Python objects stay in the processor's cache
 _JSON_NUMBERS = msgspec.json.Decoder(list[float])
+_PACKED = np.dtype([("tag", "u1"), ("value", ">f8")])
 
 
 def flat_cells(text: str, separator: str, width: int) -> str | None:
     """All cells on one line, if each line has `width` of them and no quote hides a separator."""
-    others = bytes(set(range(256)) - set(f'{separator}\n"#'.encode()))
+    others = bytes(range(256)).translate(None, f'{separator}\n"#'.encode())
     skeleton = text.encode().translate(None, others)
     quotes = skeleton.count(b'"') if '"' in text else 0
     line = f"{separator * (width - 1)}\n".encode()
@@ -45,7 +45,7 @@ def numbers(flat: str, separator: str) -> Floats | None:
     if "_" in flat or (separator != "," and "," in flat):  # Python would read 1_000, and JSON 1,5 as two
         return None
     try:
-        return np.concatenate([_converted(run, separator) for run in _runs(flat, separator)])
+        return np.concatenate([_converted(run, separator) for run in _runs(flat, separator)], dtype=float)
     except ValueError:
         return None
 
@@ -64,4 +64,6 @@ def _converted(run: str, separator: str) -> Floats:
         values = _JSON_NUMBERS.decode(f"[0,{run.replace(separator, ',')}]")  # so one empty cell fails too
     except msgspec.DecodeError:
         return np.array(["nan" if cell in NO_LABEL else cell for cell in run.split(separator)], np.float64)
-    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))[1:]  # thrice as quick as np.array
+    # MessagePack ends in a tag and eight bytes for each float. That way is five times as quick as np.array.
+    packed = msgspec.msgpack.encode(values)
+    return np.frombuffer(packed, _PACKED, offset=len(packed) - _PACKED.itemsize * (len(values) - 1))["value"]

@@ -80,7 +80,9 @@ class Layers(Record, frozen=True, kw_only=True, dict=True, tag="layers"):
 
     def values(self, names: Sequence[str], x: Floats) -> Floats:
         """For rows of the inputs with these names. A row that has no answer has one that is not finite."""
-        scaled = (feature_matrix(self.formulas, names, x) - self.mean) / self.std
+        scaled = feature_matrix(self.formulas, names, x)
+        scaled -= self.mean
+        scaled /= self.std
         values = term_matrix(scaled, self.terms)
         for layer, theta in zip(self.layers, self._thetas, strict=True):
             values = _ACTIVATIONS[layer.activation](values @ theta[:, 1:].T + theta[:, 0])
@@ -164,17 +166,22 @@ class Layers(Record, frozen=True, kw_only=True, dict=True, tag="layers"):
 def feature_matrix(formulas: Sequence[formula.Formula], names: Sequence[str], x: Floats) -> Floats:
     """One column per formula, from one column per name."""
     columns = dict(zip(names, x.T, strict=True))
-    return np.array([np.broadcast_to(formula.evaluate(each, columns), len(x)) for each in formulas]).T
+    matrix = np.empty((len(x), len(formulas)), order="F")
+    for column, each in zip(matrix.T, formulas, strict=True):
+        column[:] = (
+            columns[each.name] if isinstance(each, formula.Column) else formula.evaluate(each, columns)
+        )
+    matrix[np.isinf(matrix)] = np.nan
+    return matrix
 
 
 def term_matrix(scaled: Floats, terms: Sequence[Monomial]) -> Floats:
     """One column per product of scaled features."""
     matrix = np.empty((len(scaled), len(terms)), order="F")
-    done: dict[Monomial, Floats] = {}
+    done: dict[Monomial, Floats | float] = {(): 1.0}
     for column, term in zip(matrix.T, terms, strict=True):
-        head = done.get(term[:-1])
-        column[:] = scaled[:, term].prod(axis=1) if head is None else head * scaled[:, term[-1]]
-        done[term] = column
+        head = done[term[:-1]] if term[:-1] in done else scaled[:, term[:-1]].prod(axis=1)
+        done[term] = np.multiply(head, scaled[:, term[-1]], out=column)
     return matrix
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mcugen.support.arrays import Flags, Floats, Integers
+from mcugen.training.estimators.least_squares import triangle_of
 
 _QUIETEST = 1e-5  # of the target's spread: the noise that is assumed of exact rows
 _ALONE = 1e-9  # a row with less freedom than this sets a coefficient all by itself
@@ -66,12 +67,14 @@ def deletions(system: System, most: int, first: Flags | None = None) -> Iterator
 
 def _fitted(design: Floats, target: Floats, kept: Flags) -> tuple[Floats, Floats, int]:
     """Every row's residual and leverage under the fit of the kept ones, and that fit's rank."""
-    sizes = np.linalg.norm(design[kept], axis=0)
-    scaled = design / np.where(sizes, sizes, 1)
-    _, singular, vt = np.linalg.svd(scaled[kept], full_matrices=False)
+    triangle = triangle_of(design.T.compress(kept, axis=1).T, design.shape[1])
+    sizes = np.linalg.norm(triangle, axis=0)
+    sizes[sizes == 0] = 1
+    _, singular, vt = np.linalg.svd(triangle / sizes, full_matrices=False)
     used = singular > 1e-11 * singular.max(initial=0)
-    whitened = scaled @ (vt[used].T / singular[used])
-    return target - whitened @ (whitened[kept].T @ target[kept]), (whitened**2).sum(axis=1), int(used.sum())
+    whitened = (vt[used] / sizes / singular[used, None]) @ design.T  # a column for each row
+    residuals = target - whitened @ np.where(kept, target, 0) @ whitened
+    return residuals, np.einsum("ij,ij->j", whitened, whitened), int(used.sum())
 
 
 def _described(

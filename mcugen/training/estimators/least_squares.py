@@ -69,7 +69,7 @@ def factorise(matrices: Iterable[Floats], basis: Basis) -> Factor:
     triangles: list[Floats] = []
     rows = 0
     for matrix in matrices:
-        triangles.append(_quick_triangle(matrix, width))
+        triangles.append(triangle_of(matrix, width))
         rows += len(matrix)
         if sum(map(len, triangles)) > max(3 * matrix.shape[1], 1000):
             triangles = [_triangle(np.vstack(triangles))]
@@ -85,8 +85,11 @@ def _triangle(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _quick_triangle(matrix: Floats, width: int) -> Floats:
-    """R is also the Cholesky factor of A'A, which is quicker to find but squares the condition number."""
+def triangle_of(matrix: Floats, width: int) -> Floats:
+    """R of the QR factorisation of `width` terms, and any targets beside them.
+
+    R is also the Cholesky factor of A'A, which is quicker to find but squares the condition number.
+    """
     if len(matrix) < max(2000, 4 * width):
         return _triangle(matrix)
     with np.errstate(all="ignore"):

@@ -1,5 +1,6 @@
 """One training run on time: samples -> runs -> a table of features -> `fit` -> a Model with its Stream."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,7 @@ from mcugen.support.arrays import Floats
 from mcugen.support.progress import progress
 from mcugen.support.terminal import quoted
 from mcugen.training.dataset.roles import input_names, searches_shapes
+from mcugen.training.estimators.least_squares import triangle_of
 from mcugen.training.fit import fit, tested
 from mcugen.training.options import EITHER_TASK, TrainOptions
 from mcugen.training.result import Training
@@ -25,7 +27,7 @@ from mcugen.training.stream.choosing import FOR_ANOMALIES, best_history, paying_
 from mcugen.training.stream.request import Call, Request, read_request, uses_time
 from mcugen.training.stream.samples import Samples
 
-_LAGS = (1, 2, 3, 4, 8, 16)
+_LAGS, _DEGREE = (1, 2, 3, 4, 8, 16), 5
 _FEWEST_LOGGED, _MOST_SCREENED, _MOST_INPUTS = 200, 5000, 8
 _PROMISING = 0.7  # of the error without those lags
 _WORTH_TELLING = 1.8  # cross-validation is rough, so to tell of every halving, a little less is told
@@ -178,14 +180,17 @@ def _is_promising(table: Table, model: Model) -> bool:
     x = (x - [each.mean for each in model.inputs]) / [each.max - each.min or 1 for each in model.inputs]
     lags = np.hstack([np.roll(x, lag, axis=0) for lag in _LAGS])
     usable = np.isfinite(np.hstack([x, y, lags])).all(axis=1) & (np.arange(len(x)) >= max(_LAGS))
-    curves = np.hstack([x**power for power in range(6)])
-    if usable.sum() < 3 * (curves.shape[1] + lags.shape[1]):
+    curves = np.hstack([np.ones((len(x), 1)), *itertools.accumulate([x] * _DEGREE, np.multiply)])
+    if usable.sum() < 3 * (x.shape[1] * (1 + _DEGREE) + lags.shape[1]):
         return False
+    width = curves.shape[1] + lags.shape[1]
+    terms, targets = np.hsplit(triangle_of(np.hstack([curves, lags, y])[usable], width), [width])
 
-    def left(columns: Floats) -> Floats:
-        fitted = columns[usable] @ np.linalg.lstsq(columns[usable], y[usable], rcond=None)[0]
-        return np.asarray((y[usable] - fitted).std(axis=0))
+    def left(count: int) -> Floats:
+        """The RMSE of a fit to the first terms."""
+        theta = np.linalg.lstsq(terms[:, :count], targets, rcond=1e-12)[0]
+        return np.asarray(np.linalg.norm(targets - terms[:, :count] @ theta, axis=0) / np.sqrt(usable.sum()))
 
-    without = left(curves)
+    without = left(curves.shape[1])
     is_noticed = without > 0.5 * np.array([each.rmse or 0 for each in model.outputs]) + 1e-9 * y[usable].std()
-    return bool((is_noticed & (left(np.hstack([curves, lags])) < _PROMISING * without)).any())
+    return bool((is_noticed & (left(width) < _PROMISING * without)).any())
