@@ -103,20 +103,27 @@ class Tree(Record, frozen=True, kw_only=True, dict=True):
         """The index of the leaf that each row reaches. All rows step together, and wait at their leaves."""
         inputs, thresholds, children = self._nodes
         cells, starts = np.ravel(x), np.arange(len(x)) * x.shape[1]
-        node: Integers = np.zeros(len(x), np.int64)
-        for _ in range(self.depth):
-            goes_left = cells.take(starts + inputs.take(node)) <= thresholds.take(node)
-            node = children.take(node + node + goes_left)
-        return node - len(self.input)
+        # No index is out of range, and "wrap" is NumPy's quickest way of checking that.
+        node: Integers = children.take(x[:, inputs[0]] <= thresholds[0], mode="wrap")
+        for _ in range(1, self.depth):
+            read = inputs.take(node, mode="wrap")
+            read += starts
+            node += cells.take(read, mode="wrap") <= thresholds.take(node, mode="wrap")
+            node = children.take(node, mode="wrap")
+        return (node >> 1) - len(self.input)
 
     @cached_property
     def _nodes(self) -> tuple[Integers, Floats, Integers]:
-        """The splits, then the leaves. A node's children are its right and its left; a leaf's are itself."""
+        """The splits, then the leaves, with two entries each: for going right, and for going left.
+
+        A child is the index of its first entry, and a leaf's children are itself.
+        """
         splits, padding = len(self.input), (0,) * len(self.leaves)
         sides = np.array([self.right, self.left], np.int64).T.ravel()
         leaves = splits + np.arange(len(self.leaves)).repeat(2)
         children = np.concatenate([np.where(sides < 0, splits - 1 - sides, sides), leaves])
-        return np.array(self.input + padding), np.array(self.threshold + padding, np.float64), children
+        thresholds = np.array(self.threshold + padding, np.float64)
+        return np.repeat(self.input + padding, 2), thresholds.repeat(2), 2 * children
 
     def validate(self, inputs: int, width: int) -> None:
         splits = len(self.input)
@@ -176,7 +183,8 @@ class Trees(Record, frozen=True, kw_only=True, dict=True, tag="trees"):
             rows = np.ascontiguousarray(x[block])
             for tree, leaves in zip(self.trees, self._leaves, strict=True):
                 total[block, tree.span] += leaves.take(tree.reached(rows), axis=0)
-        total[~np.isfinite(x).all(axis=1)] = np.nan
+        if not (finite := np.isfinite(x)).all():
+            total[~finite.all(axis=1)] = np.nan
         values: Floats = total / self.divisor + self.base
         return values
 
