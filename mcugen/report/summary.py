@@ -171,7 +171,7 @@ def trials_table(training: Training) -> TextTable:
             trial.options + ", compact" * trial.compact,
             *scores,
             *costs,
-            "kept" if trial.kept else trial.dropped or "",
+            "kept" if trial.kept else trial.dropped or (f"lost {trial.lost}" if trial.lost else ""),
         ]
 
     costs = ["flash", f"{measured.unit} at worst"] if measured else []

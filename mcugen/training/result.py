@@ -44,6 +44,7 @@ class Trial:
 
     options: str
     scores: tuple[float | None, ...] = ()  # cross-validated: each target's RMSE, or the (balanced) accuracy
+    lost: str | None = None  # how early, if the scores are from only some folds
     compact: bool = False  # whether it was measured with --optimize size
     flash: int | None = None
     time: int | None = None  # at worst

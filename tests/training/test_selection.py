@@ -1,5 +1,6 @@
 """What the selector chooses and advises, judged on fresh readings of the benchmark's simulated sensors."""
 
+import math
 import re
 import shlex
 import warnings
@@ -10,6 +11,12 @@ import pytest
 import mcugen
 from benchmarks import trial
 from benchmarks.sensors import SENSORS
+from mcugen.data import read_table
+from mcugen.training.dataset import Dataset
+from mcugen.training.dataset.roles import assign_roles
+from mcugen.training.folds import Folds
+from mcugen.training.options import TrainOptions
+from mcugen.training.selection.choice import choose
 
 
 def real_error(model, fresh):
@@ -28,6 +35,25 @@ def test_auto_ships_no_staircase_for_set_points_at_three_temperatures():
     model = mcugen.train(rows, "y", model="auto")
     assert model.kind == "linear" and real_error(model, fresh) < 15
     assert 0.5 < model.outputs[0].cv_rmse / real_error(model, fresh) < 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_candidate_is_given_up_only_where_all_its_folds_would_lose(seed):
+    random = np.random.default_rng(seed)
+    a, b = random.uniform(0, 100, (2, random.integers(30, 200)))
+    y = np.sin(a / 15) * b + random.normal(0, 20, len(a))
+    task = "classification" if seed % 2 else "regression"
+    table = read_table({"a": a, "b": b, "y": np.where(y > 0, "up", "down") if seed % 2 else y})
+    options = TrainOptions.read({"target": "y", "model": "boost", "trees": 4, "task": task})
+    dataset = Dataset.read(table, assign_roles(table, options))
+    folds = Folds.of(dataset)
+    whole = choose(dataset, folds, options, math.inf)
+    same = choose(dataset, folds, options, whole.error * 1.001)
+    assert (same.error, same.estimator, same.lost) == (whole.error, whole.estimator, None)
+    for share in 0.999, 0.8, 0.1:
+        loser = choose(dataset, folds, options, whole.error * share)
+        assert loser.error > whole.error * share
+    assert re.fullmatch(r"after [12] of \d folds", loser.lost)
 
 
 def test_a_few_clean_set_points_that_no_polynomial_fits_get_a_curve():

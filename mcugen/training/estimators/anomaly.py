@@ -195,7 +195,7 @@ def _tried(mixture: Mixture, folds: Folds, share: float) -> tuple[Candidate, flo
     """
     rows, (splitting,) = folds.rows, folds.splittings
     fit = mixture.fit(replace(rows, y=np.zeros((len(rows), 1))))
-    scores = np.sort(fit.held_out(splitting)[:, 0])
+    scores = np.sort(np.concatenate([answers[:, 0] for _, answers in fit.held_out(splitting)]))
     # A new healthy row is as likely to take any place among these, so this one is passed with that chance.
     threshold = max(float(scores[min(math.ceil((len(scores) + 1) * (1 - share)), len(scores)) - 1]), 1.0)
     weights = np.array([each.rows for each in fit.states]) / len(rows)

@@ -1,6 +1,7 @@
 """What every kind of model has in common while it is trained: an Estimator, and its Fit to some rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 from mcugen.model import Body
 from mcugen.model.formula import Formula
 from mcugen.model.records import Probability
-from mcugen.support.arrays import Floats
+from mcugen.support.arrays import Flags, Floats
 from mcugen.support.terminal import quoted
 from mcugen.training.dataset import Dataset, Rows
 from mcugen.training.dataset.classes import class_weights
@@ -111,12 +112,9 @@ class Fit:
         """Its answers for its own rows."""
         return self.predict(self.rows.x)
 
-    def held_out(self, splitting: Splitting) -> Floats:
-        """Each row's answers from a fit without its fold."""
-        answers = np.empty_like(self.rows.y)
-        for held in splitting:
-            answers[held] = self._refitted(self.rows.take(~held), self.rows.x[held])
-        return answers
+    def held_out(self, splitting: Splitting) -> Iterator[tuple[Flags, Floats]]:
+        """One or more folds at a time: their rows, and each row's answers from a fit without its fold."""
+        return ((held, self._refitted(self.rows.take(~held), self.rows.x[held])) for held in splitting)
 
     def variance_ratio(self, x: Floats) -> float:
         """The mean variance of its answers at these readings, over that of the noise. Zero where unknown."""

@@ -179,7 +179,7 @@ class LeastSquaresFit(Fit):
         with np.errstate(all="ignore"):
             return self.estimator.transform.back(self._design(x) @ self._theta)
 
-    def held_out(self, splitting: Splitting) -> Floats:
+    def held_out(self, splitting: Splitting) -> Iterator[tuple[Flags, Floats]]:
         design, residuals = self._design(self.rows.x), self._weighted[1]
         values = np.empty_like(self.rows.y)
         for k, whitener in enumerate(self.whiteners):
@@ -189,7 +189,8 @@ class LeastSquaresFit(Fit):
                 theta = without(whitened[held], residuals[held, targets], self._theta[:, targets], whitener)
                 values[held, targets] = design[held] @ theta
         with np.errstate(all="ignore"):
-            return self.estimator.transform.back(values)
+            answers = self.estimator.transform.back(values)
+        yield np.ones(len(answers), np.bool_), answers
 
     def variance_ratio(self, x: Floats) -> float:
         """An answer's variance is the noise's times its leverage, which a gap in the rows lets grow."""

@@ -46,6 +46,10 @@ class Network:
         self.shapes = [
             (above, 1 + below) for below, above in itertools.pairwise([len(self.x), *hidden, len(self.y)])
         ]
+        ends = itertools.accumulate((a * b for a, b in self.shapes), initial=0)
+        self.spans = list(itertools.starmap(slice, itertools.pairwise(ends)))  # of each layer's weights
+        # np.maximum is three times as quick against an array as against a number.
+        self.zeros = np.zeros((max(hidden), len(x)), np.float32)
         # Small weights keep the header's proven bound tight. A short table gets less of that.
         self.decay = (min(0.1, len(x) / 10_000) if l2 is None else l2) / len(x)
 
@@ -69,7 +73,7 @@ class Network:
             values.append(np.dot(theta[:, 1:], values[-1]))
             values[-1] += theta[:, :1]
             if theta is not thetas[-1]:
-                np.maximum(values[-1], 0, out=values[-1])
+                np.maximum(values[-1], self.zeros[: len(theta)], out=values[-1])
         losses, error = self._losses(values.pop())
         error *= self.shares
         cost, gradient = float(losses.astype(np.float64) @ self.shares), np.empty_like(weights)
@@ -109,10 +113,7 @@ class Network:
 
     def _thetas(self, weights: NDArray[Any]) -> list[NDArray[Any]]:
         """A view of each layer: a row for each neuron, its bias first."""
-        ends = itertools.accumulate(a * b for a, b in self.shapes)
-        return [
-            weights[end - a * b : end].reshape(a, b) for (a, b), end in zip(self.shapes, ends, strict=True)
-        ]
+        return [weights[span].reshape(shape) for span, shape in zip(self.spans, self.shapes, strict=True)]
 
     def _thinned(self, most: int) -> "Network":
         x, y, shares, hidden, classes, l2 = self.given

@@ -19,6 +19,7 @@ _MOST_SQUARED = 24  # inputs, whose products are some 300 terms
 _NETWORKS = (4, 8, 16, 32)  # hidden neurons
 _BOOSTS = {3: (10, 20, 40, 80, 160), 5: (20, 80)}  # numbers of trees, by depth
 _MOST_BOOSTED = 330  # trees for all the classes together, since each has its own
+_GAIN = 1.02  # by which a size must beat the one before, for the next to be tried
 _BISECTIONS = 2  # between the largest size that keeps the budgets and the next
 
 Weigh = Callable[[Model, Trial], Trial]
@@ -73,6 +74,10 @@ class _Tried:
     @property
     def error(self) -> float:
         return self.candidate.error if self.candidate and not self.trial.dropped else math.inf
+
+    def is_no_better_than(self, smaller: "_Tried") -> bool:
+        """An error from only some of the folds is too rough to tell."""
+        return not (self.trial.lost or smaller.trial.lost) and _GAIN * self.error >= smaller.error
 
 
 def families(dataset: Dataset, folds: Folds, options: TrainOptions) -> list[list[Recipe]]:
@@ -147,7 +152,7 @@ class _Search:
             if last.trial.over_budget and tried:
                 return [*tried, *self.bisect(tried[-1].recipe, recipe, _BISECTIONS), last]
             tried.append(last)
-            if last.trial.dropped or (len(tried) > 1 and 1.02 * last.error >= tried[-2].error):
+            if last.trial.dropped or (len(tried) > 1 and last.is_no_better_than(tried[-2])):
                 break
         return tried
 
@@ -168,6 +173,7 @@ class _Search:
             training = trained(self.dataset, candidate, options) if self.weigh else None
         except McugenError as error:
             return _Tried(recipe, replace(trial, dropped="cannot be fitted", reason=str(error)))
+        trial = replace(trial, lost=candidate.lost)
         if found := candidate.score:
             weighed = Criterion.of(self.folds, options.relative, options.balanced).class_weights is not None
             trial = replace(trial, scores=(found.balanced_accuracy,) if weighed else tuple(found.figures))

@@ -13,7 +13,7 @@ import numpy as np
 
 from mcugen import limits
 from mcugen.model.score import Score, score
-from mcugen.support.arrays import Floats
+from mcugen.support.arrays import Flags, Floats
 from mcugen.training.dataset import SEED
 from mcugen.training.estimators.base import Estimator, Fit
 from mcugen.training.folds import Folds, Splitting
@@ -35,6 +35,7 @@ class Candidate:
     error: float  # by the criterion
     tie: float  # the largest error that is as good as this one
     sound: bool
+    lost: str | None = None  # how early, if its score is from only some folds: "after 2 of 5 folds"
 
     @property
     def estimator(self) -> Estimator:
@@ -56,7 +57,7 @@ class Selector:
     def __init__(
         self, folds: Folds, relative: bool = False, balanced: bool = False, rival: float = math.inf
     ) -> None:
-        """`rival` is a simpler model's error. What loses to it on one splitting is scored on no more."""
+        """`rival` is a simpler model's error. What is sure to lose to it is scored on no more folds."""
         self.rival = rival
         self.folds, self.criterion = folds, Criterion.of(folds, relative, balanced)
         self.candidates: list[Candidate] = []
@@ -97,13 +98,18 @@ class Selector:
         if own > bar:
             return None
         doubt, chance, scores = self._doubt(fit), 0.0, dict[str, Score]()
+        lost = None
         for splitting in self.folds.splittings:
-            quoted, compared = self._held_out(fit, splitting)
+            scored, quoted, compared = self._held_out(fit, splitting, own, min(bar, self.rival) / doubt)
             if (found := self.criterion.error(compared)) >= error:
                 error, chance = found, self.criterion.standard_error(compared, splitting.fold)
             if error * doubt > bar:
                 return None
-            scores[splitting.name] = score(fit.rows.y, quoted, self.folds.classes)
+            scores[splitting.name] = score(fit.rows.y[scored], quoted[scored], self.folds.classes)
+            if not scored.all():
+                done, folds = (len(np.unique(each)) for each in (splitting.fold[scored], splitting.fold))
+                error, lost = max(error, found / math.sqrt(scored.mean())), f"after {done} of {folds} folds"
+                break
             if error * doubt > self.rival:
                 break
         error = max(error * doubt, EXACT)
@@ -112,9 +118,9 @@ class Selector:
             own < 1e-7 or self.folds.levels is not None
         )
         if uses_every_row or not scores:
-            return Candidate(fit, None, None, error, tie, sound)
+            return Candidate(fit, None, None, error, tie, sound, lost)
         harshest = max(scores, key=lambda name: self.criterion.size(scores[name]))
-        return Candidate(fit, scores[harshest], harshest, error, tie, sound)
+        return Candidate(fit, scores[harshest], harshest, error, tie, sound, lost)
 
     def _tie(self, fit: Fit, error: float, standard_error: float) -> float:
         """A simpler model ties if it is within chance of this one, or negligibly worse.
@@ -126,7 +132,22 @@ class Selector:
         luck = _LUCK / spare if fit.coefficients or fit.estimator.interpolates else 0
         return error * (1 + max(_STANDARD_ERRORS * standard_error, luck, _NEGLIGIBLE))
 
-    def _held_out(self, fit: Fit, splitting: Splitting) -> tuple[Floats, Floats]:
+    def _held_out(
+        self, fit: Fit, splitting: Splitting, own: float, most: float
+    ) -> tuple[Flags, Floats, Floats]:
+        """The rows that were scored, and the `_views` of their answers.
+
+        It stops once the error passes `most`. Rows still to come count as exact, so it can only rise.
+        """
+        answers, scored = fit.rows.y.copy(), np.zeros(len(fit.rows), np.bool_)
+        for held, values in fit.held_out(splitting):
+            answers[held], scored[held] = _finite(values), True
+            quoted, compared = self._views(fit, splitting, answers)
+            if scored.all() or max(own, self.criterion.error(compared)) > most:
+                break
+        return scored, quoted, compared
+
+    def _views(self, fit: Fit, splitting: Splitting, answers: Floats) -> tuple[Floats, Floats]:
         """Each row's answers from a fit without its fold: as they are quoted, and as candidates are compared.
 
         The two differ at the ends of the range. Held out, those rows are an extrapolation, which the real
@@ -134,7 +155,7 @@ class Selector:
         But it would swamp a comparison, so there the error is the geometric mean of that one and the
         residual. For least squares this is the standardised residual, which has the size of the noise.
         """
-        y, answers, inside = fit.rows.y, _finite(fit.held_out(splitting)), splitting.inside[:, None]
+        y, inside = fit.rows.y, splitting.inside[:, None]
         if self.folds.classes:  # a class that no other fold has could not have been learnt
             return (np.where(inside, answers, fit.fitted),) * 2
         errors = abs(answers - y)
