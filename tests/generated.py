@@ -2,11 +2,14 @@
 
 import itertools
 
+import msgspec
 import numpy as np
 
 import mcugen
 from mcugen.data.statistics import describe_inputs
-from mcugen.model import FORMAT, Classes, Layer, Layers, Model, Output, Tree, Trees, formula
+from mcugen.model import FORMAT, Classes, Input, Layer, Layers, Model, Output, Tree, Trees, formula
+from mcugen.model.layers import layer, unscaled
+from mcugen.model.stream import BANDS, Feature, Stream
 
 ONE_COLUMN = [
     "{a}",
@@ -254,3 +257,65 @@ def calibrated(seed):
         lambda: network(rng, (3, 5, 1), "relu", False),
     ]
     return makers[seed // 2 % 3](), options | {"trim": True}
+
+
+def stream(seed):
+    """Odd seeds have windows: side by side, overlapping, buffered and with gaps, in turn."""
+    random = np.random.default_rng(seed)
+    channels = []
+    for j in range(random.integers(1, 4)):
+        span = int(2 ** random.uniform(3, 22 if seed % 5 == 4 else 15))
+        low, decimals = int(random.integers(-2 * span, span)), int(random.integers(0, 2))
+        low, high = low / 10**decimals, (low + span) / 10**decimals
+        channels.append(Input(name=f"c{j}", min=low, max=high, mean=(low + high) / 2, decimals=decimals))
+    window = int(random.choice([1, 2, 5, 16, 37, 64, 100], p=[0.05, 0.05, 0.1, 0.2, 0.2, 0.2, 0.2])) * (
+        seed % 2
+    )
+    hop = max([window, window * 2 // 5, window // 30, window + 3][seed // 2 % 4], 1) if window else 1
+    made = Stream(inputs=tuple(channels), features=(), window=window, hop=hop)
+    kinds = [("sample", 0), *itertools.product(("lag", "diff", "mean", "ema"), (1, 2, 7, 16))]
+    if window:
+        kinds = [(name, 0) for name in ("mean", "std", "min", "max", "absdiff", "turns")]
+        kinds += [("band", octave) for octave in range(1, BANDS + 1)]
+    features = []
+    for j in range(len(channels)):
+        own = [Feature(function=name, channel=j, size=size) for name, size in kinds]
+        own = [each for each in own if made.allows(each)]
+        for k in random.permutation(len(own))[: random.integers(1, len(own) + 1)][:8]:
+            shifted = msgspec.structs.replace(own[k], shift=int(random.integers(2, 5)))
+            features.append(shifted if made.allows(shifted) else own[k])
+    return msgspec.structs.replace(made, features=tuple(features))
+
+
+def sum_of_features(stream):
+    """A sum of the features, each over its own range."""
+    inputs, theta = [], [0.0]
+    for name, feature in zip(stream.names, stream.features, strict=True):
+        step = stream.step(feature)
+        counts = stream.sample_counts(np.array([[each.min, each.max] for each in stream.inputs]).T)
+        low, high = (float(end * step) for end in stream.reach(feature, counts[:, feature.channel].tolist()))
+        inputs.append(Input(name=name, min=low, max=high, mean=low, decimals=None, step=str(step)))
+        theta.append(1 / max(high - low, float(step)))
+    names = [formula.show(formula.Column(name)) for name in stream.names]
+    output = Output(name="y", min=0.0, max=float(len(inputs)))
+    body = unscaled(names, [layer(np.array([theta]))])
+    return Model(
+        format=FORMAT,
+        kind="linear",
+        rows=0,
+        inputs=tuple(inputs),
+        body=body,
+        outputs=(output,),
+        stream=stream,
+    )
+
+
+def streams(seed):
+    return sum_of_features(stream(seed)), {}
+
+
+def anomaly(seed):
+    """Of a simulated machine with two healthy states."""
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(0, np.repeat([100, 900], 800), (2, 1600)).round()
+    return mcugen.train({"a": a, "b": b}, model="anomaly", window=16, false_alarms="10%"), {}

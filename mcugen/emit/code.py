@@ -84,11 +84,11 @@ class Constants:
 @dataclass(frozen=True)
 class CFunction:
     note: str
-    returns: CType
+    returns: CType | None
     name: str
     parameters: str
     body: Sequence[Statement]
-    result: str
+    result: str = ""
 
 
 @dataclass

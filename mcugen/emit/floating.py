@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from mcugen.emit.code import CFunction, FunctionBody, Let, Set, Statement, limit, repeat, stored_name
 from mcugen.emit.lookup import lookup
@@ -107,8 +108,17 @@ def _looked_up(name: str, node: ScaledLookup, operand: str, function: CFunction)
 
 
 def limits(name: str, node: Sum) -> list[Statement]:
-    low, high = (None if end is None else ctext.single(end) for end in (node.low, node.high))
-    return limit(name, low, high)
+    """Each limit is written once, so that its test and its value cannot differ."""
+    declarations: list[Statement] = []
+
+    def written(side: str, end: Fraction | None) -> str | None:
+        if not end:
+            return None if end is None else "0.0f"
+        declarations.append(Let("const float", f"{name}_{side}", ctext.single(end)))
+        return f"{name}_{side}"
+
+    tests = limit(name, written("least", node.low), written("most", node.high))
+    return [*declarations, *tests]
 
 
 def named(name: str) -> Value:

@@ -4,69 +4,67 @@ Its inputs come from the same generator. One digest stands for every table's ent
 Floats may differ between compilers, so those are stored, and compared within their bounds.
 """
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from mcugen.check import entry_points
+from mcugen.check.trees import keys_of
+from mcugen.emit.branch_rows import branch_rows
 from mcugen.emit.code import Constants, FunctionBody
+from mcugen.emit.known_records import SERIAL, KnownRecord, known_records
 from mcugen.emit.primitives import Primitives
-from mcugen.ir.integers import FLOAT, INT16, UINT8
-from mcugen.ir.operations import Accumulate, ForestSum
-from mcugen.model import Trees
-from mcugen.model.calibration import Calibration, crc_of
+from mcugen.emit.rare_rows import inputs_for, keys_in, rare_rows
+from mcugen.emit.tree_keys import sums_type
+from mcugen.ir.integers import FLOAT, INT16, UINT8, UINT32, CType
+from mcugen.ir.operations import ForestSum
+from mcugen.ir.trees import IntegerForest
+from mcugen.model.calibration import Calibration, Status
+from mcugen.model.stream import EMA_SCALE
 from mcugen.spec.design import Design, FixedDesign, FloatDesign
 from mcugen.support import ctext
 from mcugen.support.arrays import Floats, Integers
-from mcugen.verification import stimulus
-from mcugen.verification.entry_points import Arguments
+from mcugen.verification import stimulus, streams
+from mcugen.verification.entry_points import Arguments, Struct
 from mcugen.verification.entry_points import entry_points as entries_of
 from mcugen.verification.records import Words
-from mcugen.verification.samples import Domain, domain_of
-from mcugen.verification.steps import across_thresholds
-from mcugen.verification.stimulus import Pattern, Script
+from mcugen.verification.samples import domain_of
+from mcugen.verification.stimulus import Column, Columns, Pattern, Script
 
 _CORNERS = 8
 _RANDOM = 32
 _TERMS_AT_BOOT = 1_000_000  # in all of the calls beyond the ranges, which only the widest models reach
-_POOL = 20_000  # random rows, among which the rare ones are sought
+_UNPACKED = 24  # rows on the thresholds of trees that are in tables
 _FNV_PRIME = 16_777_619  # odd, so that no one wrong value leaves the digest as it was
 
 
 def context(design: Design, body: FunctionBody, tables: Sequence[Constants], c: Primitives) -> dict[str, Any]:
     """For templates/self_test.j2. `tables` are all that predict and a cal read."""
-    # Only the compiler knows a table of offsets into a struct. The calls at the ranges' ends cover that one.
-    tables = [table for table in tables if not any("offsetof" in each for each in table.literals)]
-    domain = domain_of(design.contract, design.model)
-    script, start, x = _inputs(design, domain)
-    records = _records(design.calibration) if design.calibration else {}
-    counts = _counts_for(design, x)
-    inside = domain.inside(x)
-    answers = np.where(inside.all(axis=1), -1, inside.argmin(axis=1))[:, None]
+    forest = next((node.forest for node in design.program.nodes if isinstance(node, ForestSum)), None)
+    in_code = (
+        forest.run if forest and any(each.name == f"{c.prefix}_trees" for each in body.functions) else None
+    )
     # A forest that stops once its class is settled leaves its scores unfinished.
-    stops = any(isinstance(node, ForestSum) and node.forest.stops for node in design.program.nodes)
-    scored = bool(design.contract.classes) and not (body.chooses or stops)
+    scored = bool(design.contract.classes) and not (body.chooses or (forest and forest.stops))
+    calls = _Calls(design, forest and forest.run, bool(in_code), scored)
     with c.collecting("self_") as own:
-        stored = {
-            kind: c.table(kind, list(data), f"a {kind} record", UINT8) for kind, data in records.items()
-        }
-        if isinstance(design, FixedDesign):
-            answers, known = np.hstack([answers, _integers(design, np.hstack([x, counts]), scored)]), {}
-        else:
-            valid = inside.all(axis=1)
-            known = _floats(design, x[valid], counts[valid], scored, c)
+        stored = {kind: _stored(kind, record, c) for kind, record in calls.records.items()}
+        known = _floats(design, calls, scored, c) if isinstance(design, FloatDesign) else {}
     return {
-        "script": script,
-        "start": start,
+        "script": calls.script,
+        "start": calls.start,
         "seed": stimulus.SEED,
         "prime": _FNV_PRIME,
-        "digest": _digest([*(word for table in tables for word in _words(table)), *answers.ravel().tolist()]),
+        "digest": _digest([*(word for table in tables for word in _words(table)), *calls.digested]),
         "checked": tables,
+        "row_lengths": {table.name: _row_length(table) for table in tables},
         "tables": own,
         "records": stored,
         "scored": scored,
-        "varied": _varied(design),
+        "trees": in_code and {"forest": in_code, "type": sums_type(in_code)},
+        "varied": calls.varied,
         "next": {
             each.name: c.next(each, "&source") for each in (UINT8, *(table.type for table in (*tables, *own)))
         },
@@ -74,64 +72,138 @@ def context(design: Design, body: FunctionBody, tables: Sequence[Constants], c: 
     }
 
 
-def _varied(design: Design) -> int:
-    """How many inputs are each put out of range in turn."""
-    return min(len(design.inputs), max(_TERMS_AT_BOOT // design.model.body.size, 1))
+class _Calls:
+    """The script, and what its calls must give. It has a group of passes for each function, in C's order."""
+
+    def __init__(self, design: Design, forest: IntegerForest | None, in_code: bool, scored: bool) -> None:
+        contract, model = design.contract, design.model
+        self.design, self.script, self.domain = design, Script(), domain_of(contract, model)
+        self.digested: list[int] = []
+        self.float_rows: list[Floats] = []  # the inputs of each float answer that is compared
+        self.records = known_records(design.calibration) if design.calibration else {}
+        self.counts = [count for record in self.records.values() for count in record.counts]
+        self.varied = min(
+            self.domain.width, max(_TERMS_AT_BOOT // model.body.size, 1)
+        )  # inputs put out of range
+        side = entries_of(contract, model)[0].x
+        ranges = stimulus.columns_of(side, self.domain.low, self.domain.high)
+        self.columns = self.script.describe(side, design.input_type, ranges)
+        streamed = streams.passes_at_boot(contract, model) if model.stream else []
+        groups = [[self._described(each) for each in passes] for passes in streamed]
+        self.start = self.script.size
+        if design.calibration:
+            self._loads(design.calibration)
+        self._predict(forest, scored)
+        if forest and in_code:
+            self._trees(forest)
+        for function, passes in zip((self._clamps, self._update, self._push), groups, strict=False):
+            rows = [row for each in passes for row in self.script.generate(*each)]
+            self.script.end_group()
+            function(stimulus.values_of(passes[0][1].each, rows))
+
+    def _loads(self, calibration: Calibration) -> None:
+        self.digested += calibration.nominal
+        if fleet := self.design.model.fleet:
+            self.digested.append(fleet.nominal_crc)
+        for record in self.records.values():
+            self.digested += [Status.BLANK, Status.BLANK, *(status for *_, status in record.trials())]
+        self.digested += [SERIAL] * bool(fleet)
+
+    def _predict(self, forest: IntegerForest | None, scored: bool) -> None:
+        script, columns, domain = self.script, self.columns, self.domain
+        rows = script.generate(Pattern.CORNERS, columns, min(2**domain.width, _CORNERS))
+        rows += script.generate(Pattern.BEYOND, columns, 2 * self.varied)
+        rows += script.generate(Pattern.RANDOM, columns, _RANDOM)
+        rare = rare_rows(self.design, domain, stimulus.values_of(columns.each, rows), self.counts, forest)
+        rows += script.store(columns, stimulus.bits_of(columns.each, rare))
+        if forest and forest.compact:  # a few show that its thresholds are unpacked whole
+            rows += script.store(columns, stimulus.bits_of(columns.each, self._branches(forest, _UNPACKED)))
+        script.end_group()
+        x = stimulus.values_of(columns.each, rows)
+        inside = domain.inside(x)
+        words = np.where(inside.all(axis=1), -1, inside.argmin(axis=1))[:, None]  # first_out_of_range
+        if isinstance(self.design, FixedDesign):
+            words = np.hstack([words, _integers(self.design, np.hstack([x, self.counts_for(x)]), scored)])
+        else:
+            self.float_rows.append(x[inside.all(axis=1)])
+        self.digested += words.ravel().tolist()
+
+    def _trees(self, forest: IntegerForest) -> None:
+        x = self._branches(forest)
+        self.script.store(self.columns, stimulus.bits_of(self.columns.each, x))
+        self.script.end_group()
+        keys = list(keys_in(self.design, x).T)
+        sums = np.column_stack([forest.total(k, keys) for k in range(len(forest.starts))])
+        stored = sums_type(forest)
+        self.digested += [_folded(each, stored) for each in sums.ravel().tolist()]
+
+    def _branches(self, forest: IntegerForest, most: int | None = None) -> Arguments:
+        """Rows that go on from the script's latest."""
+        design = self.design
+        (start,) = keys_in(design, stimulus.values_of(self.columns.each, [self.script.row])).tolist()
+        box = tuple(each.range for each in keys_of(design.program))
+        rows = itertools.islice(branch_rows(forest, box, tuple(start)), most)
+        return inputs_for(design, np.array([start, *rows]))
+
+    # ---- a stream ----
+
+    def _described(self, own: streams.SamplePass) -> tuple[Pattern, Columns, int]:
+        contract = self.design.contract
+        side = Struct(contract.samples)
+        each = [
+            Column.between(field.type, *ends) for field, ends in zip(side.fields, own.ranges, strict=True)
+        ]
+        return own.pattern, self.script.describe(side, f"{contract.name}_input_t", each), own.calls
+
+    def _expected(self, samples: Arguments) -> streams.Expected:
+        calls = np.pad(samples, ((0, 0), (1, 0)), constant_values=streams.PUSH)
+        calls[0, 0] = streams.RESET
+        return streams.expected_of(self.design.contract, self.design.model, calls)
+
+    def _clamps(self, samples: Arguments) -> None:
+        """Each channel's value, and for how many samples it flags the answers."""
+        stream = self.design.model.stream
+        assert stream
+        low, high = np.array([field.counts for field in self.design.contract.samples]).T
+        held = np.clip(samples, low, high)
+        flagged = (held != samples) * (stream.memory - stream.length + 1)
+        self.digested += np.stack([held - low, flagged], axis=2).ravel().tolist()
+
+    def _update(self, samples: Arguments) -> None:
+        stream, fields = self.design.model.stream, self.design.contract.samples
+        assert stream
+        emas = sorted({(each.channel, each.size) for each in stream.features if each.function == "ema"})
+        self.digested += [(int(samples[0, j]) - fields[j].counts[0]) * n * EMA_SCALE for j, n in emas]
+        expected = self._expected(samples)
+        status = np.where(expected.clamped, streams.OUT_OF_RANGE, streams.READY)
+        self.digested += np.column_stack([expected.rows, status, expected.counts]).ravel().tolist()
+
+    def _push(self, samples: Arguments) -> None:
+        design, domain, expected = self.design, self.domain, self._expected(samples)
+        x = streams.arguments_of(design.contract, design.model, expected.counts)
+        ready = ~expected.clamped & domain.inside(x).all(axis=1)
+        words = np.column_stack([expected.rows, np.where(ready, streams.READY, streams.OUT_OF_RANGE)])
+        if isinstance(design, FixedDesign):
+            y, _ = design.program.predict(np.clip(x, domain.low, domain.high))
+            if design.model.anomaly:
+                y[expected.clamped] = design.outputs[0].counts[1]
+            words = np.hstack([words, y])
+        else:
+            self.float_rows.append(x[ready])
+        self.digested += words.ravel().tolist()
+
+    def counts_for(self, x: Arguments) -> Integers:
+        return np.tile(self.counts, (len(x), 1)).astype(np.int64)
 
 
-def _inputs(design: Design, domain: Domain) -> tuple[Script, int, Arguments]:
-    """The script, where its passes start, and the rows that it makes."""
-    side, width, script = entries_of(design.contract, design.model)[0].x, domain.width, Script()
-    ranges = stimulus.columns_of(side, domain.low, domain.high)
-    columns = script.describe(side, design.input_type, ranges)
-    start = script.size
-    rows = script.generate(Pattern.CORNERS, columns, min(2**width, _CORNERS))
-    rows += script.generate(Pattern.BEYOND, columns, 2 * _varied(design))
-    rows += script.generate(Pattern.RANDOM, columns, _RANDOM)
-    if isinstance(design.model.body, Trees) and not design.program.looped:  # its thresholds are in no table
-        rows += script.store(columns, stimulus.bits_of(ranges, across_thresholds(design.model, domain)))
-    rare = _rare_rows(design, domain, stimulus.values_of(ranges, rows))
-    rows += script.store(columns, stimulus.bits_of(ranges, rare))
-    script.add("No more passes", [0])
-    return script, start, stimulus.values_of(ranges, rows)
-
-
-def _rare_rows(design: Design, domain: Domain, tried: Arguments) -> Arguments:
-    """Rows for the classes, and for the limits of sums, that many random rows reach and `tried` do not."""
-    x = np.concatenate([tried, domain.uniform(max(min(_POOL, _TERMS_AT_BOOT // design.model.body.size), 1))])
-    events = []
-    if design.contract.classes:
-        scores = design.model.scores(domain.real(x))
-        events += list(scores.argmax(axis=1) == np.arange(scores.shape[1])[:, None])
-    if isinstance(design, FixedDesign) and not design.program.looped:
-        values = design.program.values(np.hstack([x, _counts_for(design, x)]))
-        for node, value in zip(design.program.nodes, values, strict=True):
-            for limit in filter(None, (node.low, node.high) if isinstance(node, Accumulate) else ()):
-                gaps = np.where(value == limit, np.inf, abs(value - limit))
-                events += [value == limit, gaps == gaps.min()]  # on the limit, and just short of it
-    inside = domain.inside(x).all(axis=1)
-    firsts = {int((each & inside).argmax()) for each in events}
-    return x[sorted(first for first in firsts if first >= len(tried))]
-
-
-def _counts(calibration: Calibration) -> list[int]:
-    """Each is well away from its nominal value and from zero, so that every product counts."""
-    parameters = [
-        *(calibration.factory.parameters if calibration.factory else ()),
-        *calibration.trim.parameters,
-    ]
-    return [(each.nominal + 2 * (each.high if k % 2 else each.low)) // 3 for k, each in enumerate(parameters)]
-
-
-def _counts_for(design: Design, x: Arguments) -> Integers:
-    return np.tile(_counts(design.calibration) if design.calibration else [], (len(x), 1)).astype(np.int64)
-
-
-def _records(calibration: Calibration) -> dict[str, bytes]:
-    counts, own = _counts(calibration), len(calibration.trim.parameters)
-    factory = calibration.factory.encode(1, counts[:-own]) if calibration.factory else b""
-    trim = calibration.trim.encode(crc_of(factory), counts[-own:])
-    return {"cal": factory, "trim": trim} if factory else {"trim": trim}
+def _stored(kind: str, record: KnownRecord, c: Primitives) -> dict[str, Constants]:
+    edits = [word % 2**32 for trial in record.trials() for word in trial[:3]]
+    return {
+        "data": c.table(kind, list(record.data), f"a {kind} record", UINT8),
+        "edits": c.table(
+            f"{kind}_edits", edits, "for each load of it: a place, its word, and the CRC", UINT32
+        ),
+    }
 
 
 def _integers(design: FixedDesign, x: Integers, scored: bool) -> Integers:
@@ -147,11 +219,11 @@ def _integers(design: FixedDesign, x: Integers, scored: bool) -> Integers:
     )
 
 
-def _floats(design: FloatDesign, x: Floats, counts: Integers, scored: bool, c: Primitives) -> dict[str, Any]:
+def _floats(design: FloatDesign, calls: _Calls, scored: bool, c: Primitives) -> dict[str, Any]:
     """The answers to the inputs that are in range."""
     model, contract, calibration = design.model, design.contract, design.calibration
-    x = domain_of(contract, model).real(x)
-    y = Words(contract, model, calibration).exact(x, counts) if calibration else model.scores(x)
+    x = calls.domain.real(np.concatenate(calls.float_rows))
+    y = Words(contract, model, calibration).exact(x, calls.counts_for(x)) if calibration else model.scores(x)
     known: dict[str, Any] = {
         "allowances": list(map(ctext.single, entry_points.self_test_allowances(design.proof)))
     }
@@ -172,7 +244,19 @@ def _words(table: Constants) -> list[int]:
         return list(
             np.array([each.removesuffix("f") for each in table.literals], np.float32).view(np.uint32).tolist()
         )
-    return [_integer(each.removesuffix(table.type.suffix)) for each in table.literals]
+    known = (each for each in table.literals if "offsetof" not in each)
+    return [_folded(_integer(each.removesuffix(table.type.suffix)), table.type) for each in known]
+
+
+def _row_length(table: Constants) -> int:
+    """Where each row starts with an offset into a struct, which only the compiler knows. Otherwise 0."""
+    rows = sum("offsetof" in each for each in table.literals)
+    return rows and len(table.literals) // rows
+
+
+def _folded(number: int, c_type: CType) -> int:
+    """The digest takes 32 bits, so a wider number's halves are added."""
+    return number + (number >> 32) if c_type.bits > 32 else number
 
 
 def _integer(literal: str) -> int:

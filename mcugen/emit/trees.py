@@ -33,9 +33,13 @@ class Key:
 
 
 def nested(
-    forest: IntegerForest, keys: Mapping[int, Key], c: Primitives, statements: list[Statement]
+    forest: IntegerForest,
+    keys: Mapping[int, Key],
+    c: Primitives,
+    statements: list[Statement],
+    overrule: str = "",
 ) -> list[Value]:
-    """Add the trees to the statements, and return the sums."""
+    """Add the trees to the statements, and return the sums. The flag `overrule` prevents early stops."""
     totals = []
     for k, (start, reach) in enumerate(zip(forest.starts, forest.ranges, strict=True), 1):
         declaration, total = c.begin(f"leaves{k}", reach, constant(start), f"{bits(*reach)} bits")
@@ -53,6 +57,7 @@ def nested(
     for number, tree in enumerate(forest.trees):
         if number in forest.stops and (test := _still_open(forest, number, list(map(c.narrow, totals)))):
             rest: list[Statement] = []
+            test = f"({test}) || {overrule}" if overrule else test
             statements.append(Scope("if", test, rest, note="else the trees to come cannot change the class"))
             statements = rest
         if number:

@@ -161,6 +161,9 @@ class Script:
             self.row = rows[-1]
         return list(rows)
 
+    def end_group(self) -> None:
+        self.add("No more passes", [0])
+
     def _open(self, pattern: Pattern, columns: Columns, calls: int, more: list[int]) -> None:
         self.patterns.add(pattern)
         note = f"{pattern.name}: {calls:,} call{'s' * (calls > 1)}"

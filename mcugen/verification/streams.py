@@ -6,6 +6,7 @@ A call's record is a command and a sample. The state lives on between calls, in 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from mcugen.verification import firmware
 from mcugen.verification.entry_points import Answers, Arguments, EntryPoint, Struct
 from mcugen.verification.judge import Fault, Judge, Verdict
 from mcugen.verification.result import Cost, StreamCost
+from mcugen.verification.samples import FloatDomain
 from mcugen.verification.stimulus import Column, Pattern
 
 PUSH, RESET, RESTART, RELOAD, LEARN = range(5)  # what comes before the sample. LEARN + n learns n windows
@@ -32,6 +34,12 @@ _LONG_RUN = 70_000  # samples with no reset, which would wrap any 16-bit counter
 _LONG_WORK = 4_000_000  # samples times the windows that each is in
 _FEWEST_ON_A_BOARD = 16  # calls in a pass
 _TIMED_ANSWERS, _FEWEST_TIMED = 6, 300
+
+
+class SamplePass(NamedTuple):
+    pattern: Pattern
+    ranges: Sequence[Sequence[int]]  # of each field of a sample
+    calls: int
 
 
 def trials(entry: str, contract: Contract, stream: Stream) -> Arguments:
@@ -53,22 +61,46 @@ def trials(entry: str, contract: Contract, stream: Stream) -> Arguments:
 
 def passes(entry: str, contract: Contract, model: Model) -> list[tuple[Pattern, list[Column], int]]:
     """For the testbench, which makes its own samples: each pass's pattern, columns and number of calls."""
-    assert model.stream
-    size, ends = max(model.stream.length, _FEWEST_ON_A_BOARD), np.column_stack(_ends(contract)).tolist()
-    near = _noise(contract, model.stream, np.random.default_rng(0), 100, 0.1)
+    _, update, push = passes_at_boot(contract, model)
+    usual, anything = push
+    one = usual._replace(calls=1)
+    # BEYOND would spoil the first column, which here is the command.
+    update = [anything._replace(calls=1) if each.pattern == Pattern.BEYOND else each for each in update]
+    commands = {
+        "update": [(RESET, one), *((PUSH, each) for each in update)],
+        "push": [(RESET, one), *((PUSH, each) for each in (*update[:3], *push))],
+        "learn": [(RESET, one), (LEARN + 1, one), (PUSH, usual), (RELOAD, one), (PUSH, usual)],
+    }
+    return [
+        (own.pattern, [Column.between(INT32, *each) for each in ((command, command), *own.ranges)], own.calls)
+        for command, own in commands[entry]
+    ]
+
+
+def passes_at_boot(contract: Contract, model: Model) -> list[list[SamplePass]]:
+    """For the self-test: those of each channel's clamp, those of update, and those of push."""
+    stream = model.stream
+    assert stream
+    length, hop, ends = stream.length, stream.hop, np.column_stack(_ends(contract)).tolist()
+    near = _noise(contract, stream, np.random.default_rng(0), 100, 0.1)
     usual = np.column_stack([near.min(axis=0), near.max(axis=0)]).tolist()
     anything = [field.type.range for field in contract.samples]
-
-    def calls(
-        count: int, ranges: Sequence[Sequence[int]], command: int = PUSH, pattern: Pattern = Pattern.RANDOM
-    ) -> tuple[Pattern, list[Column], int]:
-        return pattern, [Column.between(INT32, *each) for each in ((command, command), *ranges)], count
-
-    if entry == "learn":
-        taught = [calls(1, usual, LEARN + 1), calls(2 * size, usual), calls(1, usual, RELOAD)]
-        return [calls(1, usual, RESET), *taught, calls(size, usual)]
-    others = [calls(size, usual), calls(size, anything)] if entry == "push" else []
-    return [calls(1, ends, RESET), calls(size, ends, pattern=Pattern.CORNERS), calls(size, ends), *others]
+    first, flagged = length + -length % hop, stream.memory + hop
+    # Two lone samples are out of range: a window's first, and the last but one before a window starts.
+    # They leave the least and the most in the count of flagged samples.
+    between = flagged + (-3 - flagged) % hop
+    return [
+        [SamplePass(Pattern.CORNERS, ends, 2), SamplePass(Pattern.BEYOND, ends, 2 * len(ends))],
+        [
+            SamplePass(Pattern.RANDOM, ends, first),
+            SamplePass(Pattern.BEYOND, ends, 1),
+            SamplePass(Pattern.CORNERS, ends, between),
+            SamplePass(Pattern.BEYOND, ends, 1),
+            SamplePass(Pattern.RANDOM, usual, flagged),
+            SamplePass(Pattern.RANDOM, anything, max(hop, _FEWEST_ON_A_BOARD)),
+        ],
+        [SamplePass(Pattern.RANDOM, usual, length + 2 * hop), SamplePass(Pattern.RANDOM, anything, hop)],
+    ]
 
 
 def _ends(contract: Contract) -> tuple[Integers, Integers]:
@@ -119,10 +151,29 @@ def _with_lessons(
 
 
 @dataclass(frozen=True)
-class _Expected:
+class Expected:
     rows: Integers  # the calls that give an answer
     counts: Integers  # the features of each
     clamped: Flags  # whether one of its samples was out of range
+
+
+def expected_of(contract: Contract, model: Model, x: Arguments) -> Expected:
+    """For rows of a command and a sample."""
+    stream, starts, samples = model.stream, np.flatnonzero(x[:, 0] != PUSH), x[:, 1:]
+    assert stream
+    runs = np.column_stack([starts, [*starts[1:], len(x)]])
+    held, rows = np.clip(samples, *_ends(contract)), answered(stream, runs)
+    outside = np.concatenate([[0], np.cumsum((held != samples).any(axis=1))])
+    oldest = np.maximum(rows + 1 - stream.memory, starts[np.searchsorted(starts, rows, "right") - 1])
+    return Expected(rows, feature_counts(stream, [held], runs), outside[rows + 1] > outside[oldest])
+
+
+def arguments_of(contract: Contract, model: Model, counts: Integers) -> Arguments:
+    """The features as predict takes them."""
+    assert model.stream
+    if isinstance(contract, FixedContract):
+        return counts
+    return FloatDomain(contract).taken(model.stream.values(counts))
 
 
 class StreamJudge(Judge):
@@ -136,7 +187,7 @@ class StreamJudge(Judge):
     def verdict(self, entry: str, x: Arguments, answers: Answers) -> Verdict:
         if entry not in ENTRIES:
             return super().verdict(entry, x, answers)
-        expected = self._expected(x)
+        expected = expected_of(self.contract, self.model, x)
         if entry == "update":
             return Verdict(self._features_fault(expected, answers.y))
         if anomaly := self.model.anomaly:
@@ -151,15 +202,7 @@ class StreamJudge(Judge):
             return Fault(0, f"At sample {call:,} of the test stream, C's answer is not that of {whose}.")
         return None
 
-    def _expected(self, x: Arguments) -> _Expected:
-        starts, samples = np.flatnonzero(x[:, 0] != PUSH), x[:, 1:]
-        runs = np.column_stack([starts, [*starts[1:], len(x)]])
-        held, rows = np.clip(samples, *_ends(self.contract)), answered(self.stream, runs)
-        outside = np.concatenate([[0], np.cumsum((held != samples).any(axis=1))])
-        oldest = np.maximum(rows + 1 - self.stream.memory, starts[np.searchsorted(starts, rows, "right") - 1])
-        return _Expected(rows, feature_counts(self.stream, [held], runs), outside[rows + 1] > outside[oldest])
-
-    def _features_fault(self, expected: _Expected, words: Arguments) -> Fault | None:
+    def _features_fault(self, expected: Expected, words: Arguments) -> Fault | None:
         if fault := _status_fault(expected.rows, expected.clamped, words[:, 0]):
             return fault
         found = words[expected.rows, 1:]
@@ -169,9 +212,9 @@ class StreamJudge(Judge):
             return Fault(0, f"At sample {expected.rows[row]:,} of the test stream, {said}.")
         return None
 
-    def _scores(self, expected: _Expected, words: Arguments) -> Verdict:
+    def _scores(self, expected: Expected, words: Arguments) -> Verdict:
         """A sample out of range gives the highest score. A feature out of range is flagged too."""
-        x, clamped = self._arguments(expected.counts), expected.clamped
+        x, clamped = arguments_of(self.contract, self.model, expected.counts), expected.clamped
         outside = ~np.asarray(self.domain.inside(x).all(axis=1))
         if fault := _status_fault(expected.rows, clamped | outside, words[:, 0]):
             return Verdict(fault)
@@ -186,14 +229,8 @@ class StreamJudge(Judge):
         return self.predict(x[~clamped], Answers(answers.y[~clamped], answers.ok[~clamped]))
 
     def _outputs(self, counts: Integers, words: Arguments) -> Verdict:
-        return self.predict(
-            self._arguments(counts), Answers(self._unpacked(words), np.ones(len(words), np.bool_))
-        )
-
-    def _arguments(self, counts: Integers) -> Arguments:
-        """The features as predict takes them."""
-        fixed = isinstance(self.contract, FixedContract)
-        return counts if fixed else self.domain.taken(self.stream.values(counts))
+        x = arguments_of(self.contract, self.model, counts)
+        return self.predict(x, Answers(self._unpacked(words), np.ones(len(words), np.bool_)))
 
     def _unpacked(self, words: Arguments) -> Arguments:
         """Each output has two words: an int64_t, or a float and a spare one."""
@@ -214,7 +251,7 @@ def _status_fault(rows: Integers, flagged: Flags, found: Arguments) -> Fault | N
     return None
 
 
-def _as_learnt(anomaly: Anomaly, stream: Stream, commands: Arguments, expected: _Expected) -> _Expected:
+def _as_learnt(anomaly: Anomaly, stream: Stream, commands: Arguments, expected: Expected) -> Expected:
     """Without the windows that are learnt, and with the others' features less the offset of the time."""
     centres, bits = anomaly.centre_counts(stream), anomaly.spread_bits(stream)
     counts, kept = expected.counts.copy(), np.ones(len(expected.rows), dtype=np.bool_)
@@ -233,7 +270,7 @@ def _as_learnt(anomaly: Anomaly, stream: Stream, commands: Arguments, expected: 
                 distances = np.minimum((abs(mean - centres) << FRACTION_BITS) >> bits, FURTHEST)
                 offset = mean - centres[distances.sum(axis=1).argmin()]
         counts[own] -= offset
-    return _Expected(expected.rows[kept], counts[kept], expected.clamped[kept])
+    return Expected(expected.rows[kept], counts[kept], expected.clamped[kept])
 
 
 def measure_push(contract: Contract, stream: Stream, chip: Chip, folder: Path) -> Cost:

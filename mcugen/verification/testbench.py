@@ -179,7 +179,7 @@ class _Planner:
             rows = [row for each in passes for row in self.script.generate(*each)]
         else:
             rows = self._readings(entry, domain, columns) if domain else self._stored(entry, columns)
-        self.script.add("No more passes", [0])
+        self.script.end_group()
         return stimulus.values_of(columns.each, rows)
 
     def _affordable(self, entry: EntryPoint) -> int:

@@ -1,44 +1,32 @@
 """The self-test, against headers in which one number is wrong."""
 
 import os
-import re
 import subprocess
 
 import generated
-import msgspec
 import numpy as np
 import pytest
-from consumer import first_few
+import wrong_numbers
+from consumer import STRICT, UBSAN, compile_c, first_few
 
 import mcugen
-from mcugen.verification import samples
-from mcugen.verification.examine import examine
 
-MUTANTS = int(os.environ.get("MCUGEN_MUTANTS", "10"))
-NUMBER = re.compile(r"(?<![\w.\[])(?:0x[0-9A-F]+|\d+(?:\.\d*(?:e[-+]\d+)?)?)(?=[uULf]*\b)")
+MUTANTS = int(os.environ.get("MCUGEN_MUTANTS", "150"))  # of a header's constants, and a tenth of its entries
+MAIN = '#include "m.h"\nint main(void) { return !m_self_test(); }\n'
+COVERED = "predict", "first_out_of_range", "records", "update", "push"
+SECTIONS = "What predict is made of|predict|The stream|Loading a cal|The helpers"
 HEADERS = [
     ("curves", 1, True, "speed"),
-    ("model", 2, False, "speed"),
-    ("model", 2, True, "speed"),
-    ("model", 3, True, "speed"),
-    ("model", 7, True, "speed"),
-    ("model", 7, False, "speed"),
-    ("model", 15, True, "speed"),
-    ("model", 15, False, "speed"),
-    ("trees", 0, True, "speed"),
-    ("trees", 1, False, "speed"),
-    ("trees", 3, True, "speed"),
+    ("trees", 2, True, "speed"),
+    *(("curves", seed, False, "speed") for seed in (3, 4)),
+    *(("model", seed, fixed, "speed") for seed in (2, 11, 7, 15) for fixed in (True, False)),
+    *(("trees", seed, True, "speed") for seed in (0, 3, 6)),
+    *(("trees", seed, False, "speed") for seed in (1, 2)),
     ("trees", 5, True, "size"),
     ("calibrated", 0, True, "speed"),
     ("calibrated", 2, False, "speed"),
-]
-# In each of these, verify finds a wrong constant that the self-test does not. docs/board.md says so.
-KNOWN_GAPS = [
-    pytest.param(*header, marks=[pytest.mark.thorough, pytest.mark.xfail(reason=reason, strict=True)])
-    for header, reason in {
-        ("curves", 4, False, "speed"): "it misses a float clamp that is wrong by 2.5 times the bound",
-        ("trees", 2, True, "speed"): "it misses a wrong leaf in a forest's code",
-    }.items()
+    *(("streams", seed, seed != 3, "speed") for seed in (1, 2, 3)),
+    ("anomaly", 0, True, "speed"),
 ]
 
 
@@ -49,57 +37,24 @@ def exported(family, seed, fixed, optimize):
 
 
 def passes(text, folder):
-    """A mutant that does not compile, crashes or hangs has not passed."""
-    (folder / "m.c").write_text(text + "\nint main(void) { return !m_self_test(); }\n")
-    command = "cc -w m.c -o m -lm && timeout 2 ./m"
-    return subprocess.run(command, shell=True, cwd=folder, capture_output=True).returncode == 0
+    return wrong_numbers.printed(folder, text, MAIN) is not None
 
 
-def numbers(text):
-    """The numbers in the tables, and those in the ranges and the code that predict runs."""
-    code = re.sub(r"(?s)/\*(?! ====).*?\*/", lambda comment: " " * len(comment[0]), text)
-    spans = [
-        each.span(1)
-        for each in re.finditer(r"(?s)static const \w+ m_(?!self_)\w+\[\d+\] M_FLASH[^{]*(\{[^o]*?\})", code)
-    ]
-    parts = [(code.index("== What predict is made of"), code.index("== The other functions"))]
-    parts += [each.span(1) for each in re.finditer(r"#define M_M(?:IN|AX)_INPUT\w+ (.*)", code)]
-    in_tables = [found for span in spans for found in NUMBER.finditer(code, *span)]
-    every = [found for span in parts for found in NUMBER.finditer(code, *span)]
-    return in_tables, [found for found in every if not any(a <= found.start() < b for a, b in spans)]
-
-
-def mutated(text, found, rng):
-    """One bit of an integer, or a float by 0.1% to 50%."""
-    if "." in found[0]:
-        wrong = repr((float(found[0]) or 1.0) * (1 + float(rng.choice([0.001, -0.02, 0.5]))))
-    else:
-        value = int(found[0], 0)
-        wrong = str(value ^ 1 << int(rng.integers(max(value.bit_length(), 1))))
-    return text[: found.start()] + wrong + text[found.end() :]
-
-
-@pytest.mark.parametrize(("family", "seed", "fixed", "optimize"), first_few(HEADERS, 2) + KNOWN_GAPS)
+@pytest.mark.parametrize(("family", "seed", "fixed", "optimize"), first_few(HEADERS, 2))
 def test_it_catches_any_wrong_entry_and_any_constant_that_matters(
-    family, seed, fixed, optimize, tmp_path, need, monkeypatch
+    family, seed, fixed, optimize, tmp_path, need
 ):
-    """A constant matters if verify finds the header wrong without the self-test's help."""
-    need("cc")
-    header, rng = exported(family, seed, fixed, optimize), np.random.default_rng(seed)
-    monkeypatch.setattr(samples, "_EFFORT", 100_000)
+    need("tcc")
+    header, rng, missed = exported(family, seed, fixed, optimize), np.random.default_rng(seed), []
     assert passes(header.text, tmp_path)
-    right = (tmp_path / "m").read_bytes()
-    functions = {name: bounds for name, bounds in header.contract.functions.items() if name != "self_test"}
-    contract = msgspec.structs.replace(header.contract, functions=functions)
-    missed = []
-    for are_entries, found in zip((True, False), numbers(header.text), strict=True):
-        for k in rng.permutation(len(found))[:MUTANTS]:
-            text = mutated(header.text, found[k], rng)
-            # The program is the same where the number is in another chip's code.
-            if not passes(text, tmp_path) or (tmp_path / "m").read_bytes() == right:
-                continue
-            if are_entries or not examine(contract, header.design.model, text.encode(), "m.h").passed:
-                missed.append(text[found[k].start() - 60 : found[k].end() + 20])
+    entries, constants = wrong_numbers.numbers(header.text, SECTIONS)
+    assert len(constants) > 10
+    with wrong_numbers.judging(header, COVERED, tmp_path) as matters:
+        for found, count in ((entries, MUTANTS // 10), (constants, MUTANTS)):
+            for k in rng.permutation(len(found))[:count]:
+                text = wrong_numbers.mutated(header.text, found[k], rng)
+                if text != header.text and passes(text, tmp_path) and (found is entries or matters(text)):
+                    missed.append(f"{found[k][0]} in {wrong_numbers.excerpt(text, found[k])}")
     assert not missed, "\n----\n".join(missed)
 
 
@@ -112,14 +67,17 @@ def test_it_catches_any_wrong_entry_and_any_constant_that_matters(
     ],
 )
 def test_it_catches_a_broken_crc(right, wrong, tmp_path, need):
-    need("cc")
+    need("tcc")
     text = exported("calibrated", 0, True, "speed").text
     assert right in text and not passes(text.replace(right, wrong), tmp_path)
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("family", ["model", "trees", "curves", "calibrated"])
+@pytest.mark.parametrize("family", ["model", "trees", "curves", "calibrated", "streams"])
 def test_it_raises_no_false_alarm(family, tmp_path, need):
     need("cc")
+    (tmp_path / "main.c").write_text(MAIN)
     for seed in range(8):
-        assert passes(exported(family, seed, seed % 3 == 0, "speed").text, tmp_path), seed
+        (tmp_path / "m.h").write_text(exported(family, seed, seed % 3 == 0 or seed == 4, "speed").text)
+        compile_c(["cc", "-std=c99", *STRICT, *UBSAN, "main.c", "-o", "main", "-lm"], tmp_path)
+        assert subprocess.run(tmp_path / "main").returncode == 0, seed

@@ -70,7 +70,7 @@ def test_the_numbers_alone_reject_a_mutation(linear, fixed, name):
         (r"(m_std\[4\] = \{\n)", r"\1-", "theta"),
         (r'\n    "class 1",', r'\n    "class 7",', "labels"),
         (r"p\[k\] /= total;", "p[k] /= total + 0.05f;", "probabilities"),
-        (r"\(digest == ", "(digest != ", "self_test"),
+        (r"\.digest == ", ".digest != ", "self_test"),
     ],
 )
 def test_all_that_a_header_offers_is_checked(fixed, pattern, replacement, entry):

@@ -1,0 +1,48 @@
+"""The records that the self-test loads: a good one of each kind, and edits that spoil it."""
+
+from dataclasses import dataclass
+
+from mcugen.ir.integers import INT32
+from mcugen.model.calibration import Calibration, Layout, Status, crc_of
+
+SERIAL = 0x04030201
+_FIRST_COUNT = 12  # its place in a record, in bytes
+
+
+@dataclass(frozen=True)
+class KnownRecord:
+    layout: Layout
+    owner: int
+    counts: list[int]
+
+    @property
+    def data(self) -> bytes:
+        return self.layout.encode(self.owner, self.counts)
+
+    def trials(self) -> list[tuple[int, int, int, Status]]:
+        """Each edit's place, word and CRC, and the status of a load. The last one changes nothing."""
+        good, counts = crc_of(self.data), self.counts
+        trials = [(_FIRST_COUNT, counts[0] ^ 1, good, Status.DAMAGED)]
+        last = len(counts) - 1
+        for k, count in (
+            (0, self.layout.parameters[0].low - 1),
+            (last, self.layout.parameters[last].high + 1),
+        ):
+            if INT32.range[0] <= count <= INT32.range[1]:
+                edited = self.layout.encode(self.owner, [*counts[:k], count, *counts[k + 1 :]])
+                trials.append((_FIRST_COUNT + 4 * k, count, crc_of(edited), Status.OUT_OF_LIMITS))
+        return [*trials, (_FIRST_COUNT, counts[0], good, Status.OK)]
+
+
+def known_records(calibration: Calibration) -> dict[str, KnownRecord]:
+    """By the name of the function that loads each."""
+    factory, trim = calibration.factory, calibration.trim
+    if not factory:
+        return {"trim": KnownRecord(trim, 0, _at_limits(trim))}
+    first = KnownRecord(factory, SERIAL, _at_limits(factory))
+    return {"cal": first, "trim": KnownRecord(trim, crc_of(first.data), _at_limits(trim))}
+
+
+def _at_limits(layout: Layout) -> list[int]:
+    """The limit that is further from zero, where every product counts the most."""
+    return [max(each.high, each.low, key=abs) for each in layout.parameters]

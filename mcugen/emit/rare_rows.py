@@ -1,0 +1,93 @@
+"""Rows that show a constant which few random rows would. The self-test stores them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mcugen.check.trees import keys_of
+from mcugen.ir.operations import Accumulate
+from mcugen.ir.program import FixedProgram
+from mcugen.ir.trees import IntegerForest
+from mcugen.spec.design import Design, FixedDesign
+from mcugen.support.arrays import Flags, Floats, Integers
+from mcugen.verification.entry_points import Arguments
+from mcugen.verification.samples import Domain
+
+_POOL = 20_000  # random rows, among which the rare ones are sought
+_POOL_TERMS = 20_000_000  # a larger model has a smaller pool
+
+
+def rare_rows(
+    design: Design, domain: Domain, tried: Arguments, counts: list[int], forest: IntegerForest | None
+) -> Arguments:
+    """For each rare event that `tried` lacks, the first random row that has it. `counts` are a cal's."""
+    pool = domain.uniform(min(_POOL, _POOL_TERMS // design.model.body.size + 1))
+    tried = tried[domain.inside(tried).all(axis=1)]
+    x = np.concatenate([tried, pool])
+    scores = design.model.scores(domain.real(x))
+    events = list(_each_class(scores, design.bounds[0]) if design.contract.classes else _extremes(scores))
+    if isinstance(design, FixedDesign):
+        events += _at_limits(design.program, np.hstack([x, np.tile(counts, (len(x), 1)).astype(np.int64)]))
+    if forest and forest.stops:
+        events += _overturned_leads(forest, keys_in(design, x))
+    firsts = {int(each.argmax()) for each in events}
+    return x[sorted(first for first in firsts if first >= len(tried))]
+
+
+def keys_in(design: Design, x: Arguments) -> Integers:
+    """Rows of predict's inputs as the keys that trees compare."""
+    if isinstance(design, FixedDesign):
+        return np.asarray(x - [each.low for each in keys_of(design.program)])
+    return np.asarray(np.sign(x).astype(np.int64) * abs(x).astype(np.float32).view(np.int32))
+
+
+def inputs_for(design: Design, keys: Integers) -> Arguments:
+    """The inverse of keys_in."""
+    if isinstance(design, FixedDesign):
+        return np.asarray(keys + [each.low for each in keys_of(design.program)])
+    return np.asarray(np.sign(keys) * abs(keys).astype(np.int32).view(np.float32).astype(np.float64))
+
+
+def _each_class(scores: Floats, margin: float) -> Iterator[Flags]:
+    """Its narrowest win and its narrowest loss that are not within the margin."""
+    for k, own in enumerate(scores.T):
+        lead = own - np.delete(scores, k, axis=1).max(axis=1)
+        yield _greatest(-lead, among=lead > margin)
+        yield _greatest(lead, among=lead < -margin)
+
+
+def _extremes(outputs: Floats) -> Iterator[Flags]:
+    """An output's clamp shows only there."""
+    return (column == end for column in outputs.T for end in (column.min(), column.max()))
+
+
+def _at_limits(program: FixedProgram, x: Integers) -> Iterator[Flags]:
+    """For each limit of a sum, a row that is past it and the row that comes closest. A ReLU needs neither."""
+    values = program.values(x)
+    for node in program.nodes:
+        if isinstance(node, Accumulate) and (node.low or node.high):
+            total = replace(node, low=None, high=None).apply(x, values)
+            for limit, outward in ((node.low, -1), (node.high, 1)):
+                if limit is not None:
+                    beyond = outward * (total - limit)
+                    yield beyond > 0
+                    yield _greatest(beyond, among=beyond < 0)
+
+
+def _overturned_leads(forest: IntegerForest, keys: Integers) -> Iterator[Flags]:
+    """At each early stop, a class's greatest lead that the later trees overturn. Stopping there is wrong."""
+
+    def scores_after(count: int) -> list[Integers]:
+        so_far = IntegerForest(forest.trees[:count], forest.starts)
+        sums = [so_far.total(k, list(keys.T)) for k in range(len(forest.starts))]
+        return sums if len(sums) > 1 else [-sums[0], sums[0]]
+
+    winners = np.argmax(scores_after(len(forest.trees)), axis=0)
+    for stop in forest.stops:
+        for k, score in enumerate(scores_after(stop)):
+            yield _greatest(score, among=winners != k)
+
+
+def _greatest(values: Integers | Floats, among: Flags) -> Flags:
+    return np.asarray(among & (values == values.max(where=among, initial=values.min())))
