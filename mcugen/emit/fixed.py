@@ -51,15 +51,9 @@ class FixedCode:
 
     def finish(self, outputs: list[Value]) -> None:
         for node_id, value in zip(self.program.outputs, outputs, strict=True):
-            offset, gain = self.program.offset_of(node_id), self.program.gain_of(node_id)
-            if gain == 1:
-                self.body.results.append(self.c.offset(value, offset))
-                continue
-            reach = (value.range[0] + offset) * gain, (value.range[1] + offset) * gain
-            name, note = f"steps{len(self.body.results) + 1}", "in the field's finer steps"
-            declaration, total = self.c.begin(name, reach, constant(offset * gain), note)
-            self.body.statements += [declaration, self.add_product(total, value, Product(gain, node_id))]
-            self.body.results.append(self.c.narrow(total))
+            result = self.c.offset(value, self.program.offset_of(node_id))
+            finer = self.program.gain_of(node_id).bit_length() - 1  # bits, where the field has a finer step
+            self.body.results.append(self.c.shift(result, -finer))
 
     def is_used(self, node_id: int) -> bool:
         """A term whose weight rounds to zero reads nothing."""

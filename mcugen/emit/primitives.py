@@ -168,9 +168,13 @@ class Primitives:
     def _narrowed(self, total: Value, amount: int, result: Value) -> Value:
         if amount >= 0:
             return self.floor_shift(self.from_modular(total), amount)
-        assert not total.signed, "only places in a range are scaled up"
         wide = max(total, result, key=lambda value: value.bits).modular
-        return Value(f"({self.from_modular(total).to(wide)} << {-amount})", result.range, wide)
+        scaled = f"({self.from_modular(total).to(wide)} << {-amount})"
+        return (
+            self.from_modular(replace(result, code=scaled))
+            if total.signed
+            else Value(scaled, result.range, wide)
+        )
 
     def shift(self, value: Value, amount: int, keep: int | None = None) -> Value:
         """The same for any value."""

@@ -291,7 +291,7 @@ class Planner:
         adding = self.costs.add(16) + self.costs.control(1) / 2
         for scale in map(float, scales):
             gain, width = round(scale / scales[0]), bits(*_counts(self.padded(node_id), scale, 0.0))
-            scaling_up = self.costs.weight(width, gain, width + 8, 0, 0, False) if gain > 1 else 0.0
+            scaling_up = self.costs.shift(1 - gain.bit_length(), width)
             below = (self.padded(node_id)[0] // scale - 2) * scale
             for offset, cost in ((0.0, scaling_up), (below, scaling_up + adding)):
                 choice = self.best_at(node_id, scale, offset)

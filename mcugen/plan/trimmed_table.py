@@ -59,12 +59,14 @@ def _proposals(needs: FixedRequirements, graph: Graph, tolerance: float) -> Iter
     form = Format(needs.output_steps[0] * 2 ** max(needed - _ENTRY_BITS, 0))
     shift = _SUM_BITS - min(needed, _ENTRY_BITS)
     unit = form.scale / 2**shift
+    bytewise = any(chip.target.bytewise for chip in needs.options.chips)
     for fit in sorted(even, key=lambda fit: len(fit.knots)):
         if fit.error > allowed or len(fit.knots) > _MOST_SEGMENTS:
             continue
         ends = [*fit.coefficients[:, 0], fit.coefficients[-1].sum()]
         knot_scale = Fraction(max(map(abs, ends)) / _LARGEST_KNOT)
-        for fraction in (8, 16)[: 1 + (fit.widths.max() > 8)]:
+        width = int(fit.widths.max())
+        for fraction in (8, 16)[: 1 + (width > 8)] if bytewise else (min(width, 16),):
             table = tables.rounded(tables.Quantization(fit, fraction, 0), clamp.range, float(knot_scale), 0.0)
             products = tuple(Product(1, term.left, term.right) for term in total.terms)
             # An entry and the line between two are both rounded down, by half a step on average.

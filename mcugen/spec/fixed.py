@@ -56,7 +56,7 @@ class FixedRequirements(Requirements):
         Those are the two nearest the default step. Each must reach the limits of a --clamp exactly.
         """
         field = self.outputs[k]
-        if not self.output_requests[k].step or self.calibration or self.traits.discontinuous:
+        if not self.output_requests[k].step:
             return [field.step]
         default = steps.output_step((field.low, field.high), self.wanted[k])
         scales = (field.step * 2**n for n in range(1, (default // field.step).bit_length() + 1))

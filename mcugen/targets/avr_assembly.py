@@ -150,7 +150,7 @@ def _halved(registers: list[str], signed: bool) -> Commented:
 def shift(source: int, signed: bool, amount: int, result: int, stored: int) -> Lines:
     """The result gets so many bytes of v >> amount, extended to `stored`. v has `source` valid bytes."""
     skip, odd = divmod(amount, 8)
-    leftwards = odd > 4 or skip < 0 < odd
+    leftwards = odd > 4 or (skip < 0 and odd == 4)
 
     def copy(to: str, position: int) -> list[str]:
         if position < 0 or (position >= source and not signed):
@@ -173,7 +173,10 @@ def shift(source: int, signed: bool, amount: int, result: int, stored: int) -> L
     for k in range(result, stored):
         to = byte("result", k)
         sign = [f"mov {to}, {byte('result', result - 1)}", f"lsl {to}", f"sbc {to}, {to}"]
-        lines.append(Commented(f"extend to byte {k}", sign if signed else [f"clr {to}"]))
+        fill = (
+            [f"clr {to}"] if not signed else sign if k == result else [f"mov {to}, {byte('result', k - 1)}"]
+        )
+        lines.append(Commented(f"extend to byte {k}", fill))
     return lines
 
 

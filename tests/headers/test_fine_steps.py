@@ -5,6 +5,7 @@ import pytest
 from consumer import examined
 
 import mcugen
+from mcugen.ir.integers import bits
 
 
 def test_a_fine_step_costs_little_time(table, need_chips):
@@ -26,4 +27,16 @@ def test_an_output_in_a_coarser_unit_still_saturates_exactly(table, step):
     assert program.gain_of(program.outputs[0]) > 1
     y, _ = program.predict(np.array([[200, 800, -100], [800, 200, 400]]))
     assert [count * field.step for count in y[:, 0].tolist()] == [3, 15]
+    assert examined(header).failures == []
+
+
+@pytest.mark.parametrize(
+    ("training", "options"),
+    [({"model": "forest", "trees": 3, "depth": 3}, {}), ({"degree": 2}, {"trim": True})],
+)
+def test_trees_and_a_cal_keep_their_sums_short_at_a_fine_step(table, training, options):
+    model = mcugen.train(table, "y", **training)
+    header = mcugen.export(model, integer_only=True, mcu="uno", tolerance=0.05, output="1e-9", **options)
+    assert header.design.outputs[0].type.bits == 64
+    assert max(bits(*total) for totals in header.design.proof.totals for total in totals) <= 32
     assert examined(header).failures == []

@@ -68,9 +68,9 @@ def products(c):
 
 def shifts(c):
     for bits, signed, amount in itertools.product(
-        (8, 13, 16, 24, 32, 40), (False, True), (-11, -8, -3, 1, 2, 4, 5, 8, 14, 16, 21)
+        (8, 13, 16, 24, 32, 40), (False, True), (-21, -11, -8, -7, -4, -3, 1, 2, 4, 5, 8, 14, 16, 21)
     ):
-        if amount < bits and not (signed and amount < 0):
+        if amount < bits:
             reach = span(bits, signed)
             yield (
                 "",
