@@ -62,6 +62,11 @@ VERBS = {
         "assert_verified('m.json', '{data}.fixed.h', '{data}')",
     ),
     "build": ("{data} --target y -o {data}.out", "build('{data}', 'y')"),
+    "build --check": (
+        "{data} --target y -o {data}.out",
+        "assert build('{data}', 'y', '{data}.out', check=True).passed",
+    ),
+    "testbench": ("m.json {data}.fixed.h -o {data}.test.h", "testbench('m.json', '{data}.fixed.h')"),
     "import": ("fit.skops --data {data} -o i.json", "import_model('fit.skops', '{data}').save('i.json')"),
 }
 

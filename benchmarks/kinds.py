@@ -1,16 +1,21 @@
-"""CPU time and memory of each kind of model on this machine: `python -m benchmarks.kinds [--write]`."""
+"""CPU time and memory of each kind of model and feature on this machine: `python -m benchmarks.kinds [--write]`."""
 
 import math
 import random
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 from benchmarks.host import PAGE, api, best, cli, scratch_folder
 from benchmarks.page import mark, publish, table
 
 SMALL, LARGE = 1000, 100_000
 POINTS_PER_UNIT = 20
-Row = dict[str, float]
+PEOPLE = 12
+Row = dict[str, Any]
+Reading = Callable[[random.Random, int], Row]  # for a row's number
 
+QUIET = "from mcugen import *; import warnings; warnings.simplefilter('ignore')"
 SELECTION = """
 import pandas
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
@@ -60,42 +65,105 @@ def fleet(generator: random.Random, row: int) -> Row:
     return {"serial": serial, "adc": adc, "y": y + generator.gauss(0, 0.1)}
 
 
-# Each kind's simulated rows, and its options.
-KINDS: dict[str, tuple[Callable[[random.Random, int], Row], dict[str, str | int]]] = {
-    "curve": (bent, {"target": "y", "model": "curve"}),
-    "`--features auto`": (bent, {"target": "y", "features": "auto"}),
-    "ellipsoid": (compass, {"model": "ellipsoid"}),
-    "network": (interacting, {"target": "y", "model": "mlp"}),
-    "forest": (interacting, {"target": "y", "model": "forest"}),
-    "boosted trees": (interacting, {"target": "y", "model": "boost"}),
-    "`--model auto`": (interacting, {"target": "y", "model": "auto"}),
-    f"a fleet, {POINTS_PER_UNIT} rows a unit": (fleet, {"target": "y", "unit": "serial", "degree": 2}),
+def people(generator: random.Random, row: int) -> Row:
+    person = row % PEOPLE
+    x = interacting(generator, row)
+    return {"person": f"p{person}"} | x | {"y": x["a"] / 10 + person + generator.gauss()}
+
+
+def mistyped(generator: random.Random, row: int) -> Row:
+    """Three rows have lost their decimal point."""
+    x = bent(generator, row)
+    return x | {"y": 1e4 * x["y"]} if row in (100, 400, 700) else x
+
+
+def decades(generator: random.Random, _: int) -> Row:
+    ohms = 10 ** generator.uniform(3, 6)
+    return {"ohms": ohms, "y": 5e7 * ohms**-1.2 * generator.gauss(1, 0.02)}
+
+
+def rare_faults(generator: random.Random, row: int) -> Row:
+    x = interacting(generator, row)
+    return x | {"y": "fault" if x["y"] > 95 else "worn" if x["y"] > 70 else "good"}
+
+
+def slow_probe(generator: random.Random, row: int) -> Row:
+    """It reads a wave of temperature some samples late."""
+
+    def celsius(at: int) -> float:
+        return 50 + 20 * math.sin(at / 17) + 10 * math.sin(at / 5.3)
+
+    return {"adc": round(generator.gauss(20 * celsius(row - 4), 2)), "y": celsius(row)}
+
+
+def shaken(generator: random.Random, row: int) -> Row:
+    """Three axes of a machine that changes its speed every 250 samples."""
+    speed = row // 250 % 2
+    waves = {axis: 300 * math.sin(row * (1 + speed) / 3 + phase) for phase, axis in enumerate("xyz")}
+    samples: Row = {axis: round(generator.gauss(wave, 40)) for axis, wave in waves.items()}
+    return samples | {"speed": ("slow", "fast")[speed]}
+
+
+@dataclass(frozen=True)
+class Kind:
+    reading: Reading | None  # a sensor's standard needs no data
+    options: str  # of train, each with one value or none
+    header: str = ""  # further options of export
+
+    @property
+    def keywords(self) -> dict[str, str | bool]:
+        pairs = (each.strip().partition(" ") for each in self.options.split("--")[1:])
+        return {name: value or True for name, _, value in pairs}
+
+
+KINDS = {
+    "curve": Kind(bent, "--target y --model curve"),
+    "`--features auto`": Kind(bent, "--target y --features auto"),
+    "ellipsoid": Kind(compass, "--model ellipsoid"),
+    "network": Kind(interacting, "--target y --model mlp"),
+    "forest": Kind(interacting, "--target y --model forest"),
+    "boosted trees": Kind(interacting, "--target y --model boost"),
+    "`--model auto`": Kind(interacting, "--target y --model auto"),
+    f"a fleet, {POINTS_PER_UNIT} rows a unit": Kind(fleet, "--target y --unit serial --degree 2"),
+    "`--group`, `--split`": Kind(people, "--target y --group person --test 0.2", "--split"),
+    "`--robust`": Kind(mistyped, "--target y --degree 3 --robust"),
+    "`--relative`": Kind(decades, "--target y --features 1/ohms --degree 2 --relative"),
+    "`--balanced`": Kind(rare_faults, "--target y --model logistic --balanced"),
+    "`--derive`": Kind(bent, "--target y --derive u=log(adc/(4095-adc))"),
+    "`--sensor`, `--inverse`": Kind(None, "--sensor type-k", "--input uv=::1 --inverse"),
+    "`--history auto`": Kind(slow_probe, "--target y --history auto"),
+    "`--window`": Kind(shaken, "--target speed --model logistic --window 16"),
+    "`--model anomaly`": Kind(shaken, "--model anomaly --window 8 --ignore speed"),
 }
 
 
-def simulate(path: str, count: int, reading: Callable[[random.Random, int], Row]) -> None:
+def simulate(path: str, count: int, reading: Reading) -> None:
     generator = random.Random(0)
     with open(path, "w") as file:
         for place in range(count):
             row = reading(generator, place)
             if not place:
                 print(*row, sep=",", file=file)
-            print(*(round(value, 2) for value in row.values()), sep=",", file=file)
+            print(
+                *(each if isinstance(each, str) else round(each, 2) for each in row.values()),
+                sep=",",
+                file=file,
+            )
 
 
-def measure(place: int, kind: str) -> list[str]:
-    reading, options = KINDS[kind]
-    flags = " ".join(f"--{name} {value}" for name, value in options.items())
-    simulate("small.csv", SMALL, reading)
-    simulate("large.csv", LARGE, reading)
+def measure(place: int, name: str) -> list[str]:
+    kind, data = KINDS[name], None
+    if kind.reading:
+        simulate(data := "small.csv", SMALL, kind.reading)
+        simulate("large.csv", LARGE, kind.reading)
     small = [
-        cli(f"train small.csv {flags} -o {place}.json")(),
-        api(f"train('small.csv', **{options})")(),
-        cli(f"export {place}.json --fixed --mcu uno -o m{place}.h")(),
+        cli(f"train {data or ''} {kind.options} -o {place}.json")(),
+        api(f"train({data!r}, **{kind.keywords})", QUIET)(),
+        cli(f"export {place}.json --fixed --mcu uno {kind.header} -o m{place}.h")(),
         cli(f"verify {place}.json m{place}.h")(),
     ]
-    large = cli(f"train large.csv {flags}")()
-    return [kind, *(f"{cost.seconds:.1f} s" for cost in small), str(large)]
+    large = str(cli(f"train large.csv {kind.options}")()) if data else ""
+    return [name, *(f"{cost.seconds:.1f} s" for cost in small), large]
 
 
 def beside_scikit_learn() -> None:
