@@ -1,4 +1,4 @@
-"""CPU time and memory of each kind of model and feature on this machine: `python -m benchmarks.kinds [--write]`."""
+"""CPU time and memory of each kind of model and feature: `python -m benchmarks.kinds [--write]`."""
 
 import math
 import random

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcugen.data import cells
-from mcugen.data.table import Table
+from mcugen.data.table import Block, Table
 from mcugen.errors import McugenError
 from mcugen.model import formula
 from mcugen.model.records import Derived, Source
-from mcugen.support.arrays import Flags
+from mcugen.support.arrays import Floats, Integers
 from mcugen.support.names import BACKTICKED, pick, tidy
 
 
@@ -26,9 +26,9 @@ def with_derived(table: Table, equations: Sequence[str]) -> Table:
         )
         derived = Derived(name=name, formula=formula.show(tree), sources=sources)
         table, undefined = _computed(table, derived)
-        if undefined.any():
+        if len(undefined):
             raise McugenError(
-                f"--derive {derived} is undefined at {table.places(np.flatnonzero(undefined))}. "
+                f"--derive {derived} is undefined at {table.places(undefined)}. "
                 "Correct the formula, or drop those rows with --missing COLUMN=VALUE."
             )
     return table
@@ -65,16 +65,19 @@ def _has(table: Table, name: str) -> bool:
     return pick(name, table.names, positions=False) is not None
 
 
-def _computed(table: Table, derived: Derived) -> tuple[Table, Flags]:
+def _computed(table: Table, derived: Derived) -> tuple[Table, Integers]:
     """The table with that column, and the complete rows on which its formula is undefined."""
     names = [each.name for each in derived.sources]
     columns, tree = [str(pick(name, table.names)) for name in names], formula.parse(derived.formula)
     for column, source in zip(columns, derived.sources, strict=True):
         require_unit(table, column, source.unit or cells.unit_in_name(source.name))
         table = table.with_missing([f"{column}={value!r}" for value in source.missing])
-    values, complete = np.empty(table.rows), np.empty(table.rows, dtype=bool)
-    for block in table.blocks(columns):
-        rows = slice(block.start, block.start + len(block.values))
-        values[rows] = formula.evaluate(tree, dict(zip(names, block.values.T, strict=True)))
-        complete[rows] = np.isfinite(block.values).all(axis=1)
-    return table.with_column(derived, values), complete & np.isnan(values)
+    undefined = [np.empty(0, np.int64)]
+
+    def computed(block: Block) -> Floats:
+        values = formula.evaluate(tree, dict(zip(names, block.values.T, strict=True)))
+        complete = np.isfinite(block.values).all(axis=1)
+        undefined.append(block.start + np.flatnonzero(complete & np.isnan(values)))
+        return np.broadcast_to(values, len(block.values))
+
+    return table.with_column(derived, map(computed, table.blocks(columns))), np.concatenate(undefined)

@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import itertools
+import math
 import os
 import re
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, time
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,8 @@ _AMOUNT = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _DAY = 86400
+_EPOCH = datetime(1970, 1, 1)
+_BLOCK_TIMES = 1 << 18
 _NO_DATE = datetime(1900, 1, 1)  # strptime's, for a time of day
 # Where day and month could be swapped, the wrong order can only part the two logs, and that is reported.
 _DATES = ("", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%Y-%m-%d")
@@ -156,7 +160,7 @@ class _Key:
         rows = [row for row, text in enumerate(texts) if text]
         if not rows:
             raise McugenError(f"{self._source} has no value in column {self.name!r}.")
-        times = _parsed([str(texts[row]) for row in rows])
+        _, times = _parsed([str(texts[row]) for row in rows])
         if len(times) < len(rows):
             row = rows[len(times)]
             raise McugenError(
@@ -165,39 +169,52 @@ class _Key:
             )
         self.dated, self.zoned = times[0].date() != _NO_DATE.date(), times[0].tzinfo is not None
         seconds = np.full(len(texts), np.nan)
-        seconds[rows] = _as_seconds(times)
+        seconds[rows] = list(map(_timestamp, times))
+        if not self.dated:  # a log may run past midnight
+            seconds[rows] = np.unwrap(seconds[rows], period=_DAY)
         return seconds
 
 
-def seconds_in(texts: Sequence[str | None]) -> Floats:
-    """Dates or times of day as seconds. All NaN unless one notation fits every one."""
-    rows = [row for row, text in enumerate(texts) if text]
-    times = _parsed([str(texts[row]) for row in rows])
-    seconds = np.full(len(texts), np.nan)
-    if times and len(times) == len(rows):
-        seconds[rows] = _as_seconds(times)
-    return seconds
+def seconds_in(texts: Iterator[str | None], sample: Iterable[str | None]) -> Iterator[Floats]:
+    """Blocks of dates or times of day as seconds, in the first notation that fits all of the `sample`.
+
+    A cell that it does not fit is NaN, as all are if no notation does.
+    """
+    known = list(filter(None, sample))
+    parse, times = _parsed(known)
+    usable = times and len(times) == len(known)
+
+    def seconds(text: str | None) -> float:
+        try:
+            return _timestamp(parse(text)) if usable and text else math.nan
+        except ValueError:
+            return math.nan
+
+    last: Floats = np.empty(0)
+    while len(block := np.fromiter(map(seconds, itertools.islice(texts, _BLOCK_TIMES)), np.float64)):
+        if usable and times[0].date() == _NO_DATE.date():  # a log may run past midnight
+            read = np.isfinite(block)
+            last = np.unwrap(np.append(last[-1:], block[read]), period=_DAY)
+            block[read] = last[len(last) - np.count_nonzero(read) :]
+        yield block
 
 
-def _as_seconds(times: Sequence[datetime]) -> Floats:
-    seconds = np.array([each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in times])
-    dated = times[0].date() != _NO_DATE.date()
-    return seconds if dated else np.unwrap(seconds, period=_DAY)  # a log may run past midnight
+def _timestamp(moment: datetime) -> float:
+    """One without a zone is taken as UTC. This is five times as quick as giving it that zone."""
+    return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
 
 
-def _parsed(texts: Sequence[str]) -> list[datetime]:
-    """The times in the first notation that fits all, or else as many as any notation fits."""
-    longest: list[datetime] = []
+def _parsed(texts: Sequence[str]) -> tuple[Callable[[str], datetime], list[datetime]]:
+    """The first notation that fits all, or else the one that gets furthest; and the times that it read."""
+    tried = []
     for parse in (datetime.fromisoformat, *map(_parser, _DATES)):
         times: list[datetime] = []
-        try:
-            for text in texts:
-                times.append(parse(text))
-        except ValueError:
-            longest = max(longest, times, key=len)
-        else:
-            return times
-    return longest
+        with contextlib.suppress(ValueError):
+            times.extend(map(parse, texts))
+        tried.append((parse, times))
+        if len(times) == len(texts):
+            break
+    return max(tried, key=lambda each: len(each[1]))
 
 
 def _parser(date_notation: str) -> Callable[[str], datetime]:

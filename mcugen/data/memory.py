@@ -29,7 +29,13 @@ def read_memory(
     store = Store(source, "row", header, Notation(len(header), decimal), saved=False).keeping_text_of(
         identifiers
     )
-    rows = range(1, len(columns[0]) + 1 if columns else 0)
+    add_rows(store, columns)
+    return store
+
+
+def add_rows(store: Store, columns: Sequence[NDArray[Any]]) -> None:
+    """Append to a store that was read from memory. The columns are in its own order."""
+    rows = range(store.rows + 1, store.rows + 1 + len(columns[0]) if columns else 0)
     as_text = [each.identifiers for each in store.notation.statistics]
     size = _CHUNK_CELLS // max(1, len(columns))
     for start in range(0, len(rows), size):
@@ -37,7 +43,6 @@ def read_memory(
         store.add_columns(
             [_cells(column[part], keep) for column, keep in zip(columns, as_text, strict=True)], rows[part]
         )
-    return store
 
 
 def column_types(data: Any) -> list[np.dtype[Any]]:

@@ -9,6 +9,8 @@ from mcugen.data.joining import seconds_in
 from mcugen.data.table import Table
 from mcugen.support.arrays import Floats, Integers
 
+_SAMPLED_TIMES = 1000  # from which their notation is judged
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -38,7 +40,8 @@ def find_runs(
 def times(table: Table, clock: str) -> Iterator[Floats]:
     """A column of numbers, or of dates as seconds, in blocks."""
     if table.left_out.get(clock) in ("dates", "text"):
-        return iter([seconds_in(table.labels(clock))])
+        some = np.linspace(0, table.rows - 1, min(table.rows, _SAMPLED_TIMES)).round().astype(np.int64)
+        return seconds_in(table.each_identifier(clock), table.identifiers(clock, some))
     return (block.values[:, 0] for block in table.blocks([clock]))
 
 

@@ -4,7 +4,7 @@ import bisect
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -117,6 +117,29 @@ class Store:
                 lines = list(compress(self._lines(chunk), kept))
                 joined._append(np.vstack([own.compress(kept, axis=1), values[:, theirs]]), texts, lines)
         return joined
+
+    def with_column(self, name: str, runs: Iterator[Floats]) -> "Store":
+        """These rows with one more column, whose numbers come in runs of the `lengths`."""
+        notation = Notation(1, None)
+        notation.statistics[:0] = self.notation.statistics
+        wider = Store(self.source, self.row_word, [*self.header, name], notation, saved=self.saved)
+        wider.notes, wider.units, wider.keys = list(self.all_notes()), self.units, self.keys
+        for chunk, own, added in zip(self._chunks, self.numbers(range(len(self.header))), runs, strict=False):
+            notation.statistics[-1].numbers += int(np.isfinite(added).sum())
+            texts = {j: self._unpack(span) for j, span in chunk.texts.items()}
+            wider._append(np.vstack([own, added]), texts, self._lines(chunk))
+        return wider
+
+    @property
+    def lengths(self) -> list[int]:
+        """Of the runs in which it gives its rows."""
+        return [chunk.rows for chunk in self._chunks]
+
+    def rewrite(self, count: int, change: Callable[[Floats], Floats]) -> None:
+        """Replace each run of the first columns by a function of it."""
+        for chunk, run in zip(self._chunks, self.numbers(range(count)), strict=True):
+            self._file.seek(chunk.numbers)
+            self._file.write(change(run).tobytes())
 
     def numbers(self, columns: Sequence[int]) -> Iterator[Floats]:
         """Runs of rows, each as an array with one row per column asked for."""

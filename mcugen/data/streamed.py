@@ -1,22 +1,27 @@
 """From a table of samples to a table of a stream's features, which the later stages take as any other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from mcugen.data.memory import read_memory
+from mcugen.data.memory import add_rows, read_memory
 from mcugen.data.runs import find_runs
+from mcugen.data.store import Store
 from mcugen.data.table import Table, concatenate_stores
 from mcugen.errors import McugenError
-from mcugen.model.stream import Stream
-from mcugen.model.stream_counts import answered, feature_counts
+from mcugen.model.stream import Feature, Stream
+from mcugen.model.stream_counts import Answers, Stage, narrowed
 from mcugen.support.arrays import Floats, Integers
 from mcugen.support.names import pick
 
 _BLOCK_CELLS = 1 << 18
+
+Narrow = Callable[[Feature, Iterable[Integers]], Feature]
+"""Gives a feature its shift and its limit, from runs of its totals."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +39,9 @@ class FeatureTable(Table):
         return {}
 
     @cached_property
-    def newest(self) -> Integers:
+    def newest(self) -> Answers:
         """For each row, that of its last sample."""
-        return answered(self.stream, self.runs)
+        return Answers(self.stream, self.runs)
 
     def holds_words(self, column: str) -> bool:
         return column in self.samples.names and self.samples.holds_words(column)
@@ -61,61 +66,75 @@ def runs_of(stream: Stream, table: Table, channels: Sequence[str], labels: Seque
     return find_runs(table, channels, breaks, clock, stream.longest_step).bounds
 
 
-def counts_of(stream: Stream, table: Table, channels: Sequence[str], runs: Integers) -> Integers:
-    blocks = (stream.sample_counts(block.values) for block in table.blocks(channels))
-    return feature_counts(stream, blocks, runs)
-
-
-def answered_rows(stream: Stream, runs: Integers) -> Integers:
-    """Refuses runs that are all too short."""
-    if not len(rows := answered(stream, runs)):
-        longest = int(np.diff(runs).max(initial=0))
-        raise McugenError(
-            f"An answer needs {stream.length:,} consecutive samples, and the longest run has {longest:,}. "
-            "A run ends with its file or recording, at a gap in time, at a row or line that is left out, "
-            "and for windows at a change of class."
-        )
-    return rows
-
-
 def feature_table(
     table: Table,
     stream: Stream,
     runs: Integers,
-    values: Floats,
+    channels: Sequence[str],
     numbers: Sequence[str] = (),
     texts: Sequence[str] = (),
+    narrow: Narrow = lambda feature, _: feature,
 ) -> FeatureTable:
     """The features, beside the cells that these other columns have on each answer's last sample."""
-    newest = answered_rows(stream, runs)
-    columns: dict[str, Any] = dict(zip(stream.names, values.T, strict=True))
-    for name in numbers:
-        blocks = ((block.start, block.values[:, 0]) for block in table.blocks([name]))
-        parts = (
-            cells[newest[slice(*np.searchsorted(newest, [start, start + len(cells)]))] - start]
-            for start, cells in blocks
-        )
-        columns[name] = np.concatenate(list(parts))
-    columns |= {name: table.identifiers(name, newest) for name in texts}
-    plain = concatenate_stores([read_memory(columns, "point", identifiers=texts)])
+    store = _totals(table, stream, runs, channels, numbers, texts)
+    features = (
+        narrow(each, (run[0].astype(np.int64) for run in store.numbers([k])))
+        for k, each in enumerate(stream.features)
+    )
+    stream = replace(stream, features=tuple(features))
+    store.rewrite(len(stream.features), lambda run: stream.values(narrowed(stream, run.T.astype(np.int64))).T)
+    plain = concatenate_stores([store])
     own: dict[str, Any] = {each.name: getattr(plain, each.name) for each in fields(plain)}
     own["notes"] = table.notes
     return FeatureTable(**own, samples=table, stream=stream, runs=runs)
 
 
+def _totals(
+    table: Table,
+    stream: Stream,
+    runs: Integers,
+    channels: Sequence[str],
+    numbers: Sequence[str],
+    texts: Sequence[str],
+) -> Store:
+    """That table's columns, with each feature still as its total."""
+    if not (answers := Answers(stream, runs)):
+        raise McugenError(
+            f"An answer needs {stream.length:,} consecutive samples, and the longest run has "
+            f"{int(np.diff(runs).max(initial=0)):,}. "
+            "A run ends with its file or recording, at a gap in time, at a row or line that is left out, "
+            "and for windows at a change of class."
+        )
+    stage, words = Stage(stream, runs), {name: table.each_identifier(name, answers.within) for name in texts}
+    store = read_memory(dict.fromkeys([*stream.names, *numbers, *texts], ()), "point", identifiers=texts)
+    for block in _parts(table, [*channels, *numbers], _BLOCK_CELLS * stream.hop // len(stream.features) + 1):
+        rows, totals = stage.push(stream.sample_counts(block[:, : len(channels)]))
+        columns: dict[str, Any] = dict(zip(stream.names, totals.T, strict=True))
+        columns |= zip(numbers, block[rows, len(channels) :].T, strict=True)
+        columns |= {name: np.fromiter(each, object, len(rows)) for name, each in words.items()}
+        add_rows(store, list(columns.values()))
+        if store.rows == len(answers):
+            break
+    return store
+
+
 def on_every_row(stream: Stream, table: Table, channels: Sequence[str]) -> Iterator[Floats]:
     """Blocks of the features, with a row for each sample: NaN where there is no answer."""
-    runs = runs_of(stream, table, channels)
-    rows, values = answered(stream, runs), stream.values(counts_of(stream, table, channels, runs))
+    stage = Stage(stream, runs_of(stream, table, channels))
 
-    def block(start: int) -> Floats:
-        every = np.full((min(size, table.rows - start), len(stream.features)), np.nan)
-        own = slice(*np.searchsorted(rows, [start, start + size]))
-        every[rows[own] - start] = values[own]
+    def filled(block: Floats) -> Floats:
+        rows, totals = stage.push(stream.sample_counts(block))
+        every = np.full((len(block), len(stream.features)), np.nan)
+        every[rows] = stream.values(narrowed(stream, totals))
         return every
 
-    size = _BLOCK_CELLS // len(stream.features) + 1
-    return map(block, range(0, table.rows, size))
+    return map(filled, _parts(table, channels, _BLOCK_CELLS // len(stream.features) + 1))
+
+
+def _parts(table: Table, columns: Sequence[str], most: int) -> Iterator[Floats]:
+    """At most so many samples at a time, since a few channels may give many features."""
+    blocks = (block.values for block in table.blocks(columns))
+    return (values[start : start + most] for values in blocks for start in range(0, len(values), most))
 
 
 def streamed(
@@ -124,5 +143,4 @@ def streamed(
     """For a trained model. Its windows do not cross a change of class, where the classes are asked for."""
     labels = targets if classify else ()
     runs = runs_of(stream, table, channels, labels if stream.window else ())
-    values = stream.values(counts_of(stream, table, channels, runs))
-    return feature_table(table, stream, runs, values, () if classify else targets, labels)
+    return feature_table(table, stream, runs, channels, () if classify else targets, labels)

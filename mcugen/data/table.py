@@ -4,14 +4,13 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from mcugen.data import cells
-from mcugen.data.memory import read_memory
 from mcugen.data.notation import CellStatistics, are_dates
 from mcugen.data.store import Store
 from mcugen.errors import McugenError, suggestion
@@ -126,18 +125,14 @@ class Table:
             declared.append((self.find(column) if equals else None, cells.plain(value)))
         return replace(self, _declared=(*self._declared, *declared)) if declared else self
 
-    def with_column(self, derived: Derived, values: Floats) -> "Table":
-        """The same table with one more column, which has a value for each row."""
-        parts, start = [], 0
-        for part in self._parts:
-            store, rows = part.store, part.store.rows
-            if not rows:
-                continue
-            added = read_memory({derived.name: values[start : start + rows]}, None)
-            joined = store.beside(added, [0], np.arange(rows))
-            joined.keys = store.keys
-            parts.append(_Part(joined, {**part.indices, derived.name: len(store.header)}))
-            start += rows
+    def with_column(self, derived: Derived, blocks: Iterable[Floats]) -> "Table":
+        """The same table with one more column, whose blocks have a value for each row."""
+        lengths = [length for part in self._parts for length in part.store.lengths]
+        runs = _regrouped((block[None] for block in blocks), 1, lengths)
+        parts = (
+            _Part(store.with_column(derived.name, runs), {**indices, derived.name: len(store.header)})
+            for store, indices in ((part.store, part.indices) for part in self._parts)
+        )
         names = (*self.names, derived.name)
         return replace(self, names=names, _parts=tuple(parts), derived=(*self.derived, derived))
 
@@ -168,21 +163,21 @@ class Table:
             values[first : first + len(kept)] = kept
         return values
 
-    def labels(self, column: str) -> list[str | None]:
-        """A column of class labels, as text. None where one is missing."""
-        absent = cells.NO_LABEL | self._no_reading(column) | set(map(cells.show, self.missing(column)))
-        shared: dict[str, str | None] = dict.fromkeys(absent)  # one object per class, however many rows
+    def labels(self, column: str, most: int | None = None) -> list[str | None]:
+        """A column of class labels as text, or the first so many. None where one is missing."""
+        shared: dict[str, str | None] = dict.fromkeys(self._no_label(column))  # one object for each class
         labels: list[str | None] = []
-        for part in self._parts:
-            for numbers, texts in part.store.cells(part.indices[column]):
-                keys = texts or numbers.view(np.int64).tolist()  # as bits, NaN equals itself
-                spelt = {}
-                for key, value in dict(zip(keys, numbers.tolist(), strict=True)).items():
-                    text = tidy(key) if isinstance(key, str) else ""
-                    if not text or _is_bare_number(text, value):
-                        text = cells.show(value)
-                    spelt[key] = shared.setdefault(text, text)
-                labels += map(spelt.__getitem__, keys)
+        for numbers, texts in self.cells(column):
+            keys = texts or numbers.view(np.int64).tolist()  # as bits, NaN equals itself
+            spelt = {}
+            for key, value in dict(zip(keys, numbers.tolist(), strict=True)).items():
+                text = tidy(key) if isinstance(key, str) else ""
+                if not text or _is_bare_number(text, value):
+                    text = cells.show(value)
+                spelt[key] = shared.setdefault(text, text)
+            labels += map(spelt.__getitem__, keys)
+            if most is not None and len(labels) >= most:
+                return labels[:most]
         return labels
 
     def identifiers(self, column: str, rows: Integers | None = None) -> list[str | None]:
@@ -191,19 +186,24 @@ class Table:
         It gives these rows, which must be in order, or else all. A column of numbers keeps its spelling
         only if `read_table` was told that it holds identifiers.
         """
-        absent = cells.NO_LABEL | self._no_reading(column) | set(map(cells.show, self.missing(column)))
-        wanted = np.arange(self.rows) if rows is None else rows
-        names: list[str] = []
-        start = 0
+
+        def within(start: int, stop: int) -> Integers:
+            return (
+                np.arange(start, stop) if rows is None else rows[slice(*np.searchsorted(rows, [start, stop]))]
+            )
+
+        return [name and sys.intern(name) for name in self.each_identifier(column, within)]
+
+    def each_identifier(
+        self, column: str, within: Callable[[int, int], Integers] = np.arange
+    ) -> Iterator[str | None]:
+        """The same, one at a time. `within` gives the wanted rows from one row up to another."""
+        absent, start = self._no_label(column), 0
         for numbers, texts in self.cells(column):
-            first, last = np.searchsorted(wanted, [start, start + len(numbers)])
-            own = (wanted[first:last] - start).tolist()
-            names += [
-                sys.intern(tidy(texts[i]) if texts and texts[i] else cells.show(float(numbers[i])))
-                for i in own
-            ]
+            for i in (within(start, start + len(numbers)) - start).tolist():
+                name = tidy(texts[i]) if texts and texts[i] else cells.show(float(numbers[i]))
+                yield None if name in absent else name
             start += len(numbers)
-        return [None if name in absent else name for name in names]
 
     def cells(self, column: str) -> Iterator[tuple[Floats, list[str] | None]]:
         """Runs of a column's numbers as they were read, with their text where it was kept."""
@@ -254,6 +254,9 @@ class Table:
         """A code that was declared for every column is one of the file's, not of a formula's results."""
         computed = any(each.name == column for each in self.derived)
         return {value for name, value in self._declared if name == column or not (name or computed)}
+
+    def _no_label(self, column: str) -> set[str]:
+        return {*cells.NO_LABEL, *self._no_reading(column), *map(cells.show, self.missing(column))}
 
     def _strays(self, part: _Part, column: str) -> Counter[str]:
         """The words in a column that were not declared to mean "no reading"."""
@@ -322,20 +325,27 @@ class Table:
         size = max(256, _BLOCK_CELLS // max(1, len(columns)))
         absent = [(j, values) for j, column in enumerate(columns) if (values := self.missing(column))]
         runs = (run for part in self._parts for run in part.store.numbers([part.indices[c] for c in columns]))
-        run = np.empty((len(columns), 0))
-        for start in range(0, self.rows, size):
-            block = np.empty((len(columns), min(size, self.rows - start)))
-            done = 0
-            while done < block.shape[1]:
-                run = run if run.shape[1] else next(runs)
-                count = min(run.shape[1], block.shape[1] - done)
-                block[:, done : done + count], run = run[:, :count], run[:, count:]
-                done += count
+        starts = range(0, self.rows, size)
+        lengths = (min(size, self.rows - start) for start in starts)
+        for start, block in zip(starts, _regrouped(runs, len(columns), lengths), strict=True):
             for j, values in absent:
                 block[j, np.isin(block[j], values)] = np.nan
             if self._shown is not None:
                 block[:, ~self._shown[start : start + size]] = np.nan
             yield Block(start, block.T)
+
+
+def _regrouped(runs: Iterator[Floats], width: int, lengths: Iterable[int]) -> Iterator[Floats]:
+    """The same numbers in runs of other lengths. A run has one row for each column."""
+    run = np.empty((width, 0))
+    for length in lengths:
+        block, done = np.empty((width, length)), 0
+        while done < length:
+            run = run if run.shape[1] else next(runs)
+            count = min(run.shape[1], length - done)
+            block[:, done : done + count], run = run[:, :count], run[:, count:]
+            done += count
+        yield block
 
 
 def _is_bare_number(text: str, value: float) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
 from mcugen import limits
 from mcugen.model.stream import EMA_SCALE, Feature, Stream
@@ -13,38 +14,66 @@ from mcugen.support.arrays import Integers
 _WINDOW_CELLS = 1 << 17  # that are gathered at once
 
 
+class Answers:
+    """The rows of samples on which there is an answer. `runs` has each unbroken run's start and stop."""
+
+    def __init__(self, stream: Stream, runs: Integers) -> None:
+        self._hop, self._first = stream.hop, runs[:, 0] + stream.length - 1
+        self._counts = np.maximum(-((self._first - runs[:, 1]) // stream.hop), 0)
+        self._before = np.cumsum(self._counts) - self._counts
+
+    def __len__(self) -> int:
+        return int(self._counts.sum())
+
+    def __getitem__(self, numbers: ArrayLike) -> Integers:
+        """The rows of the answers with these numbers, from 0."""
+        run = np.searchsorted(self._before, numbers, side="right") - 1
+        return np.asarray(self._first[run] + self._hop * (numbers - self._before[run]))
+
+    def within(self, start: int, stop: int) -> Integers:
+        """Those from one row up to another."""
+        above = (np.clip(-((self._first - row) // self._hop), 0, self._counts).sum() for row in (start, stop))
+        return self[np.arange(*above)]
+
+
 def answered(stream: Stream, runs: Integers) -> Integers:
-    """The rows on which there is an answer. `runs` has the start and the stop of each unbroken run."""
-    first = runs[:, 0] + stream.length - 1
-    counts = np.maximum(-((first - runs[:, 1]) // stream.hop), 0)
-    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.asarray(np.repeat(first, counts) + stream.hop * within)
+    """All the rows of the Answers."""
+    answers = Answers(stream, runs)
+    return answers[np.arange(len(answers))]
 
 
 def feature_counts(stream: Stream, blocks: Iterable[Integers], runs: Integers) -> Integers:
     """A row for each row that is `answered`. `blocks` are all the samples in order, in whole steps."""
-    rows = answered(stream, runs)
-    counts = np.empty((len(rows), len(stream.features)), dtype=np.int64)
-    emas = {k: _Ema(each.size) for k, each in enumerate(stream.features) if each.function == "ema"}
-    start, recent = 0, np.empty((0, len(stream.inputs)), dtype=np.int64)
-    for block in blocks:
-        if not len(rows) or start > rows[-1]:
-            break
-        stop = start + len(block := block[: rows[-1] + 1 - start])
-        recent = np.concatenate([recent[max(len(recent) - stream.length + 1, 0) :], block])
-        own = slice(*np.searchsorted(rows, [start, stop]))
-        newest = rows[own] - (stop - len(recent))
+    stage = Stage(stream, runs)
+    return narrowed(stream, np.concatenate([stage.push(block)[1] for block in blocks]))
+
+
+class Stage:
+    """Takes all the samples in order, a block at a time, and keeps only what later answers need."""
+
+    def __init__(self, stream: Stream, runs: Integers) -> None:
+        self._stream, self._starts, self._answers = stream, runs[:, 0], Answers(stream, runs)
+        self._emas = {k: _Ema(each.size) for k, each in enumerate(stream.features) if each.function == "ema"}
+        self._seen, self._recent = 0, np.empty((0, len(stream.inputs)), dtype=np.int64)
+
+    def push(self, block: Integers) -> tuple[Integers, Integers]:
+        """The rows of this block that have an answer, and their totals. Samples are in whole steps."""
+        stream, start, stop = self._stream, self._seen, self._seen + len(block)
+        recent = np.concatenate([self._recent[max(len(self._recent) - stream.length + 1, 0) :], block])
+        self._seen, self._recent = stop, recent
+        rows = self._answers.within(start, stop) - start
+        newest = rows + len(recent) - len(block)
+        totals = np.empty((len(rows), len(stream.features)), dtype=np.int64, order="F")
         if stream.window:
-            _fill_windows(stream, recent, newest, counts[own])
-        else:
-            restarts = runs[slice(*np.searchsorted(runs[:, 0], [start, stop])), 0] - start
+            _fill_windows(stream, recent, newest, totals)
+        elif len(block):
+            restarts = self._starts[slice(*np.searchsorted(self._starts, [start, stop]))] - start
             for k, feature in enumerate(stream.features):
-                if k in emas:
-                    counts[own, k] = emas[k].totals(block[:, feature.channel], restarts)[rows[own] - start]
+                if k in self._emas:
+                    totals[:, k] = self._emas[k].totals(block[:, feature.channel], restarts)[rows]
                 else:
-                    counts[own, k] = _history(feature, recent[:, feature.channel], newest)
-        start = stop
-    return narrowed(stream, counts)
+                    totals[:, k] = _history(feature, recent[:, feature.channel], newest)
+        return rows, totals
 
 
 def narrowed(stream: Stream, totals: Integers) -> Integers:
@@ -94,6 +123,7 @@ def _fill_windows(stream: Stream, samples: Integers, newest: Integers, counts: I
 def _statistics(stream: Stream, channel: int, windows: Integers) -> Iterator[tuple[int, Integers]]:
     """The place and the totals of each of a channel's features."""
     n = stream.window
+    sums = [windows]  # of each 1, 2, 4, ... samples, for the bands
     for k, feature in enumerate(stream.features):
         if feature.channel != channel:
             continue
@@ -113,9 +143,10 @@ def _statistics(stream: Stream, channel: int, windows: Integers) -> Iterator[tup
             case "turns":
                 yield k, _turns(np.sign(np.diff(windows)))
             case _:
-                blocks = windows[:, : stream.divisor(feature)]
-                halves = blocks.reshape(len(windows), -1, 2, 2 ** (feature.size - 1)).sum(axis=3)
-                yield k, abs(halves[..., 0] - halves[..., 1]).sum(axis=1)
+                while len(sums) < feature.size:
+                    sums.append(sums[-1][:, :-1:2] + sums[-1][:, 1::2])
+                halves = sums[feature.size - 1][:, : stream.divisor(feature) >> feature.size - 1]
+                yield k, abs(halves[:, ::2] - halves[:, 1::2]).sum(axis=1)
 
 
 def _isqrt(squares: Integers) -> Integers:

@@ -24,7 +24,7 @@ def recording_panel(model: Model, table: FeatureTable) -> Panel:
     stretches = _stretches(table, truth[:, 0] if model.classes else np.zeros(len(x)))
     shown = np.concatenate(stretches)
     spans = [
-        np.arange(table.newest[each[0]] - table.stream.length, table.newest[each[-1]]) + 1
+        np.arange(int(table.newest[each[0]]) - table.stream.length, int(table.newest[each[-1]])) + 1
         for each in stretches
     ]
     starts = np.cumsum([0, *map(len, spans)])
@@ -71,7 +71,7 @@ def _answers(axes: "Axes", model: Model, at: Integers, x: Floats, truth: Floats)
 
 def _stretches(table: FeatureTable, classes: Floats) -> list[Integers]:
     """Rows of features: for each class, the first of its first run. With one class, of the first few runs."""
-    run = np.searchsorted(table.runs[:, 0], table.newest, side="right")
+    run = np.searchsorted(table.runs[:, 0], table.newest[np.arange(table.rows)], side="right")
     kinds = classes if len(np.unique(classes[np.isfinite(classes)])) > 1 else run
     complete = np.flatnonzero(np.isfinite(classes))
     firsts = np.sort(complete[np.unique(kinds[complete], return_index=True)[1]])[:_MOST_STRETCHES]

@@ -37,9 +37,11 @@ def wants_classes(table: Table, targets: Sequence[str], inputs: Sequence[str], o
 
 def _holds_codes(table: Table, target: str, inputs: Sequence[str]) -> bool:
     """Whether a column of numbers is a flag, or a few recurring whole numbers that no input follows."""
-    column = table.numbers([target])
-    values = np.unique(column[np.isfinite(column)])
-    if not 2 <= len(values) <= min(_MOST_CODES, len(column) / 5) or (values != values.round()).any():
+    values: Floats = np.empty(0)
+    for block in table.blocks([target]):
+        if len(values := np.union1d(values, block.values[np.isfinite(block.values)])) > _MOST_CODES:
+            return False
+    if not 2 <= len(values) <= table.rows / 5 or (values != values.round()).any():
         return False
     if len(values) == 2 and np.ptp(values) <= 2:  # 0 and 1, 1 and 2, or -1 and 1
         return True

@@ -32,7 +32,7 @@ def running_times(table: Table, inputs: Sequence[str], targets: Sequence[str], c
         return []
     values = next(table.blocks([*inputs, *(() if classify else targets)])).values  # the first rows tell
     if classify:
-        cells = table.labels(targets[0])[: len(values)]
+        cells = table.labels(targets[0], len(values))
         codes = encode(cells, sorted(set(filter(None, cells))))
         values = np.column_stack([values, *(codes == code for code in np.unique(codes)[:_MOST_COLUMNS])])
     values = values[np.isfinite(values).all(axis=1)]

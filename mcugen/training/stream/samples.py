@@ -1,8 +1,9 @@
 """A table as samples: its channels, its clock and its unbroken runs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -11,12 +12,12 @@ from mcugen import limits
 from mcugen.data import Table
 from mcugen.data.features import find_columns
 from mcugen.data.runs import Runs, find_runs, longest_step, times
-from mcugen.data.streamed import FeatureTable, answered_rows, counts_of, feature_table
+from mcugen.data.streamed import FeatureTable, feature_table
 from mcugen.errors import McugenError
 from mcugen.model import Input, formula
 from mcugen.model.formula import Column
 from mcugen.model.stream import SATURATING, Feature, Stream
-from mcugen.model.stream_counts import answered, narrowed
+from mcugen.model.stream_counts import Answers
 from mcugen.support.arrays import Integers
 from mcugen.training.dataset import Dataset, Roles
 from mcugen.training.dataset.clocks import is_a_loggers
@@ -90,22 +91,20 @@ class Samples:
 
     def features(self, stream: Stream) -> FeatureTable:
         """A row for each answer. Its stream keeps no more bits than the features need."""
-        answered_rows(stream, self.runs.bounds)
-        totals = counts_of(stream, self.table, stream.input_names, self.runs.bounds)
-        pairs = zip(stream.features, totals.T, strict=True)
-        features = (_narrow(stream, each, own, self.roles.classify) for each, own in pairs)
-        stream = msgspec.structs.replace(stream, features=tuple(features))
-        _require_held(stream)
-        roles, values = self.roles, stream.values(narrowed(stream, totals))
+        roles = self.roles
         numbers, classes = ((), roles.targets) if roles.classify else (roles.targets, ())
         subjects = [name for name, why in roles.unused.items() if why in ("text", _CONSTANT)]
         subjects = [roles.group] if roles.group else subjects[:MOST_LABEL_COLUMNS]
-        table = feature_table(self.table, stream, self.runs.bounds, values, numbers, [*classes, *subjects])
+        texts, narrow = [*classes, *subjects], partial(_narrow, stream, roles.classify)
+        table = feature_table(
+            self.table, stream, self.runs.bounds, stream.input_names, numbers, texts, narrow
+        )
+        _require_held(table.stream)
         return replace(table, subjects=subjects)
 
     def notes(self, stream: Stream) -> Iterator[str]:
         runs = self.runs.bounds
-        count, rows = len(runs), len(answered(stream, runs))
+        count, rows = len(runs), len(Answers(stream, runs))
         source = f"{int(np.diff(runs).sum()):,} samples in {count:,} unbroken run{'s' * (count > 1)}"
         if stream.window:
             yield f"{rows:,} windows of {stream.window:,} samples, one every {stream.hop:,}, from {source}."
@@ -161,12 +160,13 @@ def _data_range(stream: Stream, channel: int) -> tuple[int, int]:
     return round(column.min / step), round(column.max / step)
 
 
-def _narrow(stream: Stream, feature: Feature, totals: Integers, classify: bool) -> Feature:
+def _narrow(stream: Stream, classify: bool, feature: Feature, runs: Iterable[Integers]) -> Feature:
     """A classifier's measures of roughness saturate at twice that of the roughest window.
 
     In theory they reach many times further, and sums that held all of that would need twice the bits.
     """
     low, high = stream.reach(feature, _data_range(stream, feature.channel))
+    totals = np.concatenate(list(runs)) if feature.function in _SPREADS else np.empty(0, np.int64)
     saturates = classify and feature.function in SATURATING
     largest = 2 * int(totals.max()) if saturates else int(_WIDENED * max(-low, high))
     shift = _shift(stream, feature, totals, largest)
