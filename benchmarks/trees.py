@@ -193,6 +193,8 @@ def _line(row: Row) -> list[str]:
 
 def headlines(rows: Sequence[Row]) -> None:
     """Of the models that nothing was tuned to."""
+    slowest = max(row.unchecked.mean / row.quick.mean for row in rows)
+    mark("predict_unchecked over predict, the most", slowest, 1, at_most=True)
     for kind in ("classifiers", "regressions"):
         figures = []
         for chip in CHIPS:

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from mcugen.api.build import examine_header
+from mcugen.targets import chips
+from mcugen.verification import firmware
+from mcugen.verification.entry_points import entry_points, wrappers
 from mcugen.verification.options import VerifyOptions
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Wshadow", "-pedantic", "-Werror"]
@@ -69,3 +72,31 @@ def first_few(cases, count):
     """Cases to parametrise a test with, of which all but the first `count` are left to the thorough tier."""
     marked = ((case if isinstance(case, tuple) else (case,), k >= count) for k, case in enumerate(cases))
     return [pytest.param(*case, marks=[pytest.mark.thorough] * later) for case, later in marked]
+
+
+BUILDS = [
+    "-O0",
+    "-Og",
+    " ".join(["-Os", "-std=c99", *STRICT]),
+    "-O2",
+    "-O2 -flto",
+    "-xc++ -fno-exceptions",
+    "-DM_PORTABLE",
+]
+
+
+def require_bits_on_chip(header, chip_name, flags, x, folder):
+    """A fixed header named m, built with these flags, gives NumPy's answers and flags for rows of fields."""
+    chip, model = chips.find(chip_name), header.design.model
+    predict = entry_points(header.contract, model)[0]
+    call = firmware.CallCode(
+        wrappers(header.contract, model, [predict], chip.aligned),
+        "mcugen_predict_in mcugen_x",
+        "mcugen_predict_out mcugen_y",
+        "mcugen_predict(mcugen_x, mcugen_y);",
+        flags.split(),
+    )
+    (folder / "subject.h").write_text(header.text)
+    got = predict.unpack(firmware.run(chip, call, predict.pack(x, chip.aligned), folder), chip.aligned)
+    y, in_range = header.design.program.predict(x)
+    assert (got.y.tolist(), got.ok.tolist()) == (y.tolist(), in_range.tolist())

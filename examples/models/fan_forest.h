@@ -45,7 +45,7 @@
 /* ======== The interface ======== */
 
 #define FAN_FOREST_FINGERPRINT "e37abdf109b0f316" /* the model's, the same in each of its headers */
-#define FAN_FOREST_CHECKSUM 0xE188F785UL /* this header's own, which a testbench prints */
+#define FAN_FOREST_CHECKSUM 0xFB07F804UL /* this header's own, which a testbench prints */
 #define FAN_FOREST_N_INPUTS 2
 #define FAN_FOREST_N_OUTPUTS 1
 #define FAN_FOREST_N_CLASSES 3
@@ -114,6 +114,8 @@ FAN_FOREST_FUNCTION int fan_forest_first_out_of_range(const fan_forest_input_t *
 /* How far x is above low, once it is held within low and high. Clears *ok if it was outside; with no ok,
  * x is not checked. The caller goes on to measure from `origin`, which assembly may do in the same step. */
 FAN_FOREST_INLINE uint_fast16_t fan_forest_clamp_int16(int16_t x, int16_t low, int16_t high, int16_t origin, bool *ok);
+/* The key itself. Where no check comes between, gcc would hold both it and its reading in registers. */
+FAN_FOREST_INLINE uint_fast16_t fan_forest_kept_uint_fast16(uint_fast16_t key, const bool *ok);
 /* The value of a sum. */
 FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v);
 
@@ -124,7 +126,7 @@ FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v);
  * Sums are unsigned, so that a step on the way may wrap. Each total is proven to fit. */
 FAN_FOREST_INLINE void fan_forest_evaluate(const fan_forest_input_t *x, fan_forest_output_t *y, bool *ok)
 {
-    const uint_fast16_t u_current_ma = fan_forest_clamp_int16(x->current_ma, FAN_FOREST_MIN_INPUT_CURRENT_MA, FAN_FOREST_MAX_INPUT_CURRENT_MA, 94, ok);
+    const uint_fast16_t u_current_ma = fan_forest_kept_uint_fast16(fan_forest_clamp_int16(x->current_ma, FAN_FOREST_MIN_INPUT_CURRENT_MA, FAN_FOREST_MAX_INPUT_CURRENT_MA, 94, ok), ok);
     const uint_fast8_t u_vibration_mg = (uint_fast8_t)fan_forest_clamp_int16(x->vibration_mg, FAN_FOREST_MIN_INPUT_VIBRATION_MG, FAN_FOREST_MAX_INPUT_VIBRATION_MG, 1, ok);
     unsigned leaves1 = 0u; /* 2 bits */
     if (u_current_ma <= 130u) { /* current_ma <= 224 */
@@ -324,6 +326,17 @@ FAN_FOREST_INLINE uint_fast16_t fan_forest_clamp_int16(int16_t x, int16_t low, i
     return (uint_fast16_t)u;
 }
 
+FAN_FOREST_INLINE uint_fast16_t fan_forest_kept_uint_fast16(uint_fast16_t key, const bool *ok)
+{
+    (void)ok;
+#if defined(__GNUC__) && !defined(__CC_ARM) && !defined(FAN_FOREST_PORTABLE)
+    if (ok == NULL) {
+        __asm__("" : "+r"(key));
+    }
+#endif
+    return key;
+}
+
 FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v)
 {
 #if defined(FAN_FOREST_AVR)
@@ -352,4 +365,4 @@ FAN_FOREST_INLINE uint_fast8_t fan_forest_u8_of_u8(unsigned v)
  *   {"name": "vibration_mg", "word": "vibration_mg", "index": "FAN_FOREST_INPUT_VIBRATION_MG", "low": "1", "high": "193", "member": "vibration_mg", "type": ["int16_t", 16, true], "step": "1"}],
  *  "outputs": [
  *   {"name": "state", "word": "state", "index": "FAN_FOREST_OUTPUT_STATE", "low": "0", "high": "2", "member": "state", "type": ["int16_t", 16, true], "step": "1"}]}
- * 702ba7cf21875201d09b763167123202f50b7bbeb720be32a94b1c6db9adf5a9 */
+ * 57e43895c52e8f7cad9678311f1b3850127a496c5f3e7a60ab0e96ca42785e02 */

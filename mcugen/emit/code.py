@@ -97,6 +97,7 @@ class FunctionBody:
 
     statements: list[Statement] = field(default_factory=list)
     results: list[Value] = field(default_factory=list)  # for each output of the graph; a float has no range
+    stores: dict[int, str] = field(default_factory=dict)  # by output: a call that writes it, in place of that
     functions: list[CFunction] = field(default_factory=list)
     tables: list[Constants] = field(default_factory=list)
     chooses: bool = False  # whether the one result is a classifier's class, in place of its scores

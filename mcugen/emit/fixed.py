@@ -8,11 +8,11 @@ from mcugen.emit.code import FunctionBody, Let, Set, Statement, let, limit, stor
 from mcugen.emit.lookup import lookup
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.tree_keys import fixed_sums
-from mcugen.ir.integers import bits, local_type, within
+from mcugen.ir.integers import UINT32, bits, local_type, within
 from mcugen.ir.operations import Accumulate, Clamp, ForestSum, Load, Lookup, Product
 from mcugen.spec.design import FixedDesign
 from mcugen.support import ctext
-from mcugen.targets.primitives import ClampField, ClampUse
+from mcugen.targets.primitives import ClampField, ClampUse, Store
 from mcugen.targets.value import Value, constant
 
 _INDEXES = "what indexes a table is always checked"
@@ -50,10 +50,25 @@ class FixedCode:
         return self.body
 
     def finish(self, outputs: list[Value]) -> None:
-        for node_id, value in zip(self.program.outputs, outputs, strict=True):
+        for k, (node_id, value) in enumerate(zip(self.program.outputs, outputs, strict=True)):
             result = self.c.offset(value, self.program.offset_of(node_id))
             finer = self.program.gain_of(node_id).bit_length() - 1  # bits, where the field has a finer step
-            self.body.results.append(self.c.shift(result, -finer))
+            if finer and result.bits <= 32 < self.design.outputs[k].type.bits and self.c.tuned(Store()):
+                self.body.stores[k] = self.store_halves(k, result, finer)
+            else:
+                result = self.c.shift(result, -finer)
+            self.body.results.append(result)
+
+    def store_halves(self, k: int, value: Value, finer: int) -> str:
+        """Write value * 2^finer to a field of 64 bits, with no variable of that width."""
+        c, field = self.c, self.design.outputs[k]
+        value = let(self.body.statements, f"coarse{k + 1}", value, f"in units of 2^{finer} steps")
+        whole = c.from_modular(Value("((uint64_t)high << 32) | low", field.type.range)).code
+        name = c.helper(
+            Store.kind, f"store_{field.type.word}", type=field.type, whole=whole, tuned=c.tuned(Store())
+        )
+        low = c.shift(value, -finer, keep=32) if finer < 32 else constant(0)
+        return f"{name}(&y->{field.member}, {low.to(UINT32)}, {c.shift(value, 32 - finer).to(UINT32)})"
 
     def is_used(self, node_id: int) -> bool:
         """A term whose weight rounds to zero reads nothing."""

@@ -9,6 +9,7 @@ in a graph that has trees, which makes an input's index its place too.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -82,6 +83,18 @@ def depth(branch: Branch[N]) -> int:
 
 def inputs_of(trees: Sequence[LinkedTree[N]]) -> tuple[int, ...]:
     return tuple(sorted({split.input for tree in trees for split in tree.splits}))
+
+
+def visits(trees: Sequence[LinkedTree[N]]) -> dict[int, float]:
+    """How often one walk of the trees compares each input, if each split sends half of the walks each way."""
+    counts: dict[int, float] = defaultdict(float)
+    waiting = [(tree.root, 1.0) for tree in trees]
+    while waiting:
+        branch, share = waiting.pop()
+        if isinstance(branch, Split):
+            counts[branch.input] += share
+            waiting += [(branch.left, share / 2), (branch.right, share / 2)]
+    return counts
 
 
 def halves(box: Box, index: int, threshold: int) -> tuple[Box, Box]:

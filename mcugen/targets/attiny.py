@@ -10,7 +10,7 @@ from mcugen.targets.assembly import Commented, Lines
 from mcugen.targets.avr import ANY_AVR, WIDEST_FACTOR, Avr
 from mcugen.targets.avr_assembly import byte
 from mcugen.targets.digits import signed_digits
-from mcugen.targets.primitives import ClampField, MultiplyAdd, Primitive, Shift, Tiling
+from mcugen.targets.primitives import ClampField, CountOutside, MultiplyAdd, Primitive, Shift, Store, Tiling
 from mcugen.targets.target import Tuned
 
 _LIBRARY_PRODUCT = 2500  # cycles in avr-gcc's routine for 64 bits
@@ -23,7 +23,7 @@ class Attiny(Avr):
     pace = 6
 
     def tune(self, primitive: Primitive) -> Tuned | None:
-        if isinstance(primitive, Shift | ClampField):
+        if isinstance(primitive, Shift | ClampField | CountOutside | Store):
             return super().tune(primitive)
         if not isinstance(primitive, MultiplyAdd) or max(primitive.a.bits, primitive.b.bits) > WIDEST_FACTOR:
             return None

@@ -9,10 +9,12 @@ from mcugen.targets import avr_tile, avr_window
 from mcugen.targets.assembly import Lines
 from mcugen.targets.primitives import (
     ClampField,
+    CountOutside,
     MultiplyAdd,
     Next,
     Primitive,
     Shift,
+    Store,
     Tile,
     Tiling,
     WindowSums,
@@ -60,6 +62,10 @@ class Avr(Target):
                     )
             case ClampField():
                 return self._clamp(primitive)
+            case CountOutside(field):
+                return Tuned(self.template, ANY_AVR, {"lines": assembly.count_outside(field.size)})
+            case Store():
+                return Tuned(self.template, ANY_AVR)
             case Tile(width=1) as tile:
                 return Tuned(self.template, _WITH_SHORT_POINTERS, {"lines": avr_tile.one_pass(tile)})
             case WindowSums(short=True):

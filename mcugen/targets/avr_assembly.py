@@ -223,6 +223,19 @@ def clamp(size: int, result: int, top: int | None) -> Lines:
     ]
 
 
+def count_outside(size: int) -> Lines:
+    """u starts as x. `past` is the number of readings in range."""
+
+    def subtract(operand: str) -> list[str]:
+        return [f"{'sbci' if k else 'subi'} {byte('u', k)}, {_literal(operand, k)}" for k in range(size)]
+
+    return [
+        Commented("x - low", [".if %[low]", *subtract("low"), ".endif"]),
+        Commented("a borrow if x is in range", subtract("past")),
+        Commented("add one, less that borrow", ["sbci %[count], 255"]),
+    ]
+
+
 def load(size: int) -> Lines:
     """The value gets the bytes of flash at Z, which moves past them."""
     return [Commented("from flash, a byte at a time", (f"lpm {byte('value', k)}, Z+" for k in range(size)))]

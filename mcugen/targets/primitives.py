@@ -62,6 +62,30 @@ class ClampField:
 
 
 @dataclass(frozen=True)
+class CountOutside:
+    """Add one to a count of a byte if a field is out of range, with no branch. Some value must be."""
+
+    kind: ClassVar[str] = "outside"
+    field: CType
+
+
+@dataclass(frozen=True)
+class FarField:
+    """Load an input's field, where it lies at least so many bytes into its struct."""
+
+    kind: ClassVar[str] = "far"
+    type: CType
+    offset: int
+
+
+@dataclass(frozen=True)
+class Store:
+    """Write a 64-bit field from its two halves."""
+
+    kind: ClassVar[str] = "store"
+
+
+@dataclass(frozen=True)
 class Settle:
     """Finish a 32-bit sum here, where the compiler might put it off."""
 
@@ -161,6 +185,9 @@ Primitive = (
     Shift
     | MultiplyAdd
     | ClampField
+    | CountOutside
+    | FarField
+    | Store
     | Settle
     | Next
     | Stretch

@@ -68,6 +68,7 @@ class Target:
     branch = 1.0  # or a step of address arithmetic
     tiling: Tiling | None = None  # for dense layers, where the usual one does not suit it
     unrolled_reads = 128  # inputs of a network that are checked one by one, and not in a loop
+    key_registers = 16  # for the keys of trees, or places on the stack that are quicker than a field
     shifts_zones = False  # whether it finds an uneven segment sooner by Stretch, whose table is larger
     paired_lines = 0  # the most segments of a table whose starts and rises it stores in pairs, for speed
     trims_table = False  # whether it saves enough time to keep a trimmed curve's table in RAM

@@ -3,7 +3,17 @@
 from mcugen.ir.integers import INT16, limbs
 from mcugen.targets import arm
 from mcugen.targets import thumb1_assembly as assembly
-from mcugen.targets.primitives import ClampField, Interpolate, Primitive, Settle, Stretch, Tile, Tiling
+from mcugen.targets.primitives import (
+    ClampField,
+    CountOutside,
+    FarField,
+    Interpolate,
+    Primitive,
+    Settle,
+    Stretch,
+    Tile,
+    Tiling,
+)
 from mcugen.targets.target import Step, Target, Tuned
 
 # The Thumb of an ARM7 or an ARM9 lacks sxth, and mov between low registers.
@@ -11,6 +21,7 @@ _THUMB_OF_V6 = "defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_ARCH
 _CONDITION = f"{_THUMB_OF_V6} && defined(__OPTIMIZE__) && {arm.HAS_ASM}"
 _LITTLE_ENDIAN = f"{_CONDITION} && defined(__ARMEL__)"  # where one load takes two entries
 _IMMEDIATES = range(256)
+_NEAR_FIELDS = 32  # that the offset in a load reaches
 
 
 def _cycles(opcode: int) -> Step:
@@ -69,6 +80,10 @@ class Thumb1(Target):
         match primitive:
             case Settle():
                 return Tuned(self.template, _CONDITION)
+            case FarField(c_type, offset) if offset >= _NEAR_FIELDS * c_type.size:
+                return Tuned(self.template, _CONDITION)
+            case CountOutside():
+                return Tuned(self.template, _CONDITION, {"lines": assembly.COUNT_OUTSIDE})
             case Stretch(width):
                 return Tuned(self.template, _LITTLE_ENDIAN, {"lines": assembly.stretch(width)})
             case Interpolate():

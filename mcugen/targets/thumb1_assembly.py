@@ -8,6 +8,12 @@ from mcugen.targets.primitives import ClampField, Interpolate
 _SHIFT_BITS = 3  # of a zone's shift, since it has at most 128 segments
 _SUMS = ("r5", "r6", "r7", "ip", "lr", "r8", "r10", "r11")  # not r9, which some platforms reserve
 
+COUNT_OUTSIDE = [
+    UNIFIED,
+    Commented("a carry if x is out of range", ["cmp %[u], %[past]"]),
+    Commented("count it", ["adcs %[count], %[zero]"]),
+]
+
 
 def clamp(primitive: ClampField, moved: bool) -> Lines:
     """Hold a reading within its range, with one spare register and no constant from memory.
