@@ -41,6 +41,9 @@ class _Commands(click.Group):
         # Searching the imported modules for garbage would take a tenth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # glibc returns NumPy's temporaries to the system, and faults them in again, until it has freed a
+        # larger block: see M_MMAP_THRESHOLD in mallopt(3). That was a third of planning a table.
+        bytes(8 << 20)
         # On Windows, a pipe's code page may lack a column's name.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
