@@ -75,6 +75,9 @@ class Constants:
     literals: Sequence[str]
     note: str
     aligned: bool = False  # to a 32-bit word
+    # Of a table of structs: one for each member that is the same on every chip.
+    columns: list["Constants"] = field(default_factory=list, compare=False)
+    member: str = ""  # of such a column, which has its table's name
 
     @property
     def bytes(self) -> int:

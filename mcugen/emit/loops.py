@@ -163,10 +163,10 @@ class Loops(ABC):
     def store(self, result: Value, targets: Sequence[int], index: str, first: int) -> Statement:
         """Put a sum's value at `first` + `index`, counted as `targets` are."""
         size = self.plan.size
-        inside = Set(f"v[{_plus(index, first)}]", result.to(self.slot_type))
-        outside = Set(f"out[{_plus(index, first - size)}]", result.to(self.output_type))
+        inside = Set(f"v[{plus(index, first)}]", result.to(self.slot_type))
+        outside = Set(f"out[{plus(index, first - size)}]", result.to(self.output_type))
         if min(targets) < size <= max(targets):
-            return Scope("if", f"{_plus(index, first)} < {size}u", [inside], [outside])
+            return Scope("if", f"{plus(index, first)} < {size}u", [inside], [outside])
         return inside if targets[0] < size else outside
 
     def sparse(self, loop: Loop, entry: Value, weight: Value | None) -> list[Statement]:
@@ -190,7 +190,7 @@ class Loops(ABC):
         """One weight for each of a run of slots."""
         if len(slots) <= self.unrolling:
             return [self.add(loop, f"v[{slot}]", None, weight) for slot in slots]
-        before, value = self.read_any() if self.streamed else ([], f"v[{_plus('i', slots.start)}]")
+        before, value = self.read_any() if self.streamed else ([], f"v[{plus('i', slots.start)}]")
         return [*before, repeat("i", len(slots), [self.add(loop, value, None, weight)])]
 
 
@@ -198,7 +198,7 @@ def in_order(targets: Sequence[int]) -> bool:
     return list(targets) == list(range(targets[0], targets[0] + len(targets)))
 
 
-def _plus(index: str, offset: int) -> str:
+def plus(index: str, offset: int) -> str:
     if not index:
         return str(offset)
     return f"{index} {'+' if offset > 0 else '-'} {abs(offset)}u" if offset else index

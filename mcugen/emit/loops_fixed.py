@@ -6,8 +6,9 @@ from dataclasses import replace
 from mcugen.emit.code import FunctionBody, Let, Scope, Set, Statement, repeat
 from mcugen.emit.fixed import FixedCode, limits
 from mcugen.emit.looped_input import read_any
-from mcugen.emit.loops import Loops, in_order
+from mcugen.emit.loops import Loops, in_order, plus
 from mcugen.emit.primitives import Primitives
+from mcugen.emit.scan import Scans
 from mcugen.emit.schedule import Loop
 from mcugen.emit.tiles import Tiles, parted
 from mcugen.ir.integers import INT16, INT32, UINT32, Range, cover, shifted, within
@@ -43,18 +44,26 @@ class _FixedLoops(Loops):
         self.slot_type = self.slot.type if self.plan.size <= _FEW_SLOTS else self.slot.stored
         self.output_type = self.output.stored
         self.tiles = Tiles(c)
-        fast = design.options.optimize == "speed" and not self.streamed
-        loops = [work for work in self.plan.work if fast and isinstance(work, Loop)]
+        self.tiled: dict[Loop, int] = {}  # each one's truncation
+        self.scans: Scans | None = None
+        if design.options.optimize == "speed":
+            self.choose_kernels()
+
+    def choose_kernels(self) -> None:
+        loops = [work for work in self.plan.work if isinstance(work, Loop) and not self.streamed]
         self.tiled = {
             loop: truncation
             for loop in loops
             for truncation in (_TRUNCATION, 0)
             if self.fits_tiles(loop, truncation)
         }
+        self.scans = self.as_scans()
+        if self.scans:
+            self.streamed, self.tiled = True, {}
         if self.tiled:
             self.slot_type = INT16
-        if self.tiled and not c.bytewise and self.program.term_count >= _TERMS_A_READ * self.plan.reads:
-            self.unrolled_reads = min(target.unrolled_reads for target in c.targets)
+        if self.tiled and not self.c.bytewise and self.program.term_count >= _TERMS_A_READ * self.plan.reads:
+            self.unrolled_reads = min(target.unrolled_reads for target in self.c.targets)
 
     @staticmethod
     def hull(ranges: Sequence[Range]) -> Range:
@@ -94,18 +103,50 @@ class _FixedLoops(Loops):
             and all(each.shift >= truncation for each in sums)
         )
 
+    def as_scans(self) -> Scans | None:
+        """Where every sum is of the inputs alone, unless tiles would do better."""
+        inputs = range(self.plan.reads)
+        loops = [work for work in self.plan.work if isinstance(work, Loop) and work.dense == inputs]
+        if len(loops) < len(self.plan.work) or not all(in_order(self.targets(loop)) for loop in loops):
+            return None
+        whole = Loop(tuple(row for loop in loops for row in loop.rows), inputs)
+        tables = self.tables(whole)
+        biases, weights = list(map(int, tables.biases)), list(map(int, tables.weights))
+        scans = Scans(self.c, self.inputs, self.clamps, biases, weights, self.reach(whole))
+        return scans if scans.suit and not (scans.wide and self.tiled and len(biases) > 1) else None
+
     def pieces(self, loop: Loop) -> list[Loop]:
         return self.tiles.split(replace(loop, truncation=self.tiled[loop])) if loop in self.tiled else [loop]
 
     def loop(self, loop: Loop, number: int) -> None:
-        if not loop.height:
-            return super().loop(loop, number)
+        if self.scans:
+            self.scan(self.scans, loop, number)
+        elif loop.height:
+            self.tile(loop, number)
+        else:
+            super().loop(loop, number)
+
+    def scan(self, scans: Scans, loop: Loop, number: int) -> None:
+        """The scans give every loop's sums at once, so only their shifts and limits are left."""
+        if number == 1:
+            self.body.statements += scans.statements(self.code.flag(self.clamps))
+        targets, first = self.targets(loop), loop.rows[0] - self.plan.reads
+        row = [self.begin(loop, replace(scans.total, code=f"sums[{plus('row', first)}]"))]
+        row.append(self.store(self.end(loop, number, row), targets, "row", targets[0]))
+        self.body.statements.append(repeat("row", len(targets), row))
+
+    def tile(self, loop: Loop, number: int) -> None:
         tables, targets, count = self.tables(loop), self.targets(loop), len(loop.rows) // loop.height
-        row = self.gather(loop, number, list(map(int, tables.biases)))
-        index = f"(tile * {loop.height}u) + row" if count > 1 else "row"
-        row.append(self.store(self.end(loop, number, row), targets, index, targets[0]))
-        weights, values = list(map(int, tables.weights)), self.operand(loop, "").range
-        tile = [*self.tiles.begin(loop, f"weights{number}", weights, values), repeat("row", loop.height, row)]
+        values, shift = self.operand(loop, "").range, self.relu_shift(loop)
+        is_short = len(loop.dense or ()) <= self.tiles.relu_values
+        if is_short and shift is not None and targets[-1] < self.plan.size and not loop.truncation:
+            tile = [self.tiles.neurons(loop, number, tables, values, targets[0], shift)]
+        else:
+            row = self.gather(loop, number, list(map(int, tables.biases)))
+            index = f"(tile * {loop.height}u) + row" if count > 1 else "row"
+            row.append(self.store(self.end(loop, number, row), targets, index, targets[0]))
+            tile = self.tiles.begin(loop, number, list(map(int, tables.weights)), values)
+            tile.append(repeat("row", loop.height, row))
         self.body.statements.append(repeat("tile", count, tile) if count > 1 else Scope("", "", tile))
 
     def gather(self, loop: Loop, number: int, biases: Sequence[int]) -> list[Statement]:
@@ -156,8 +197,7 @@ class _FixedLoops(Loops):
 
     def end(self, loop: Loop, number: int, statements: list[Statement]) -> Value:
         shifts = [self.accumulate(node_id).shift - loop.truncation for node_id in loop.rows]
-        first = self.accumulate(loop.rows[0])
-        if len(set(shifts)) == 1 and (first.low, first.high) == (0, None) and self.shifts_slowly():
+        if self.relu_shift(loop) is not None and self.shifts_slowly():
             return self.rectified(shifts[0], statements)
         if len(set(shifts)) == 1:
             value = self.c.narrow(self.total, shifts[0])
@@ -170,8 +210,14 @@ class _FixedLoops(Loops):
             )
             value = self.c.floor_shift(self.c.narrow(self.total), shift.code)
         statements.append(Let(value.type, "value", value.to(value.type)))
-        statements += limits(Value("value", value.range), first)
+        statements += limits(Value("value", value.range), self.accumulate(loop.rows[0]))
         return Value("value", value.range, value.type)
+
+    def relu_shift(self, loop: Loop) -> int | None:
+        """The shift that its sums share, if they do and are ReLUs."""
+        first, *others = map(self.accumulate, loop.rows)
+        alike = all(each.shift == first.shift for each in others)
+        return first.shift if alike and (first.low, first.high) == (0, None) else None
 
     def shifts_slowly(self) -> bool:
         return self.c.bytewise and self.total.bytes == 4 and self.total.range[1] >= 1 << 16

@@ -42,6 +42,7 @@ _FNV_PRIME = 16_777_619  # odd, so that no one wrong value leaves the digest as 
 
 def context(design: Design, body: FunctionBody, tables: Sequence[Constants], c: Primitives) -> dict[str, Any]:
     """For templates/self_test.j2. `tables` are all that predict and a cal read."""
+    tables = _of_numbers(tables)
     forest = next((node.forest for node in design.program.nodes if isinstance(node, ForestSum)), None)
     in_code = (
         forest.run if forest and any(each.name == f"{c.prefix}_trees" for each in body.functions) else None
@@ -237,6 +238,11 @@ def _floats(design: FloatDesign, calls: _Calls, scored: bool, c: Primitives) -> 
     else:
         y, note = np.clip(y, *contract.output_limits(model)), "the model's answers"
     return known | {"answers": c.table("answers", list(map(ctext.single, y.ravel())), note, FLOAT)}
+
+
+def _of_numbers(tables: Sequence[Constants]) -> list[Constants]:
+    """A table of structs is read column by column."""
+    return [column for table in tables for column in table.columns or [table]]
 
 
 def _words(table: Constants) -> list[int]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mcugen.emit.code import Let, Set, Statement
+from mcugen.emit.loops import LoopConstants
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.schedule import Loop
 from mcugen.ir.integers import INT16, INT32, UINT32, Range, bits, cover, limbs, stored_type
@@ -21,6 +22,7 @@ class Tiles:
         wishes = [target.tiling for target in c.targets if target.tiling]
         self.tiling = max(wishes, default=_ANY_CORE)  # the header has one table for all its chips
         self.lanes = min(wish.heights[0] for wish in wishes or [_ANY_CORE])
+        self.relu_values = min((target.tiling or _ANY_CORE).relu_values for target in c.targets)
 
     def split(self, loop: Loop) -> list[Loop]:
         """Into a loop over the tallest tiles, a lower tile, and any row that is then left."""
@@ -31,8 +33,26 @@ class Tiles:
                 rows = rows[count:]
         return [*pieces, replace(loop, rows=rows, truncation=0)] if rows else pieces
 
-    def begin(self, loop: Loop, name: str, weights: Sequence[int], values: Range) -> list[Statement]:
+    def begin(self, loop: Loop, number: int, weights: Sequence[int], values: Range) -> list[Statement]:
         """What puts tile number `tile` in `sums`, given the weights sum by sum and the values' range."""
+        tile, arguments = self.lay_out(loop, number, weights, values)
+        call = Set("", f"{self.kernel(tile)}(sums, {arguments})", kind="call")
+        return [Let(UINT32, f"sums[{tile.height}]", "", kind="array"), call]
+
+    def neurons(
+        self, loop: Loop, number: int, constants: LoopConstants, values: Range, slot: int, shift: int
+    ) -> Statement:
+        """What finishes the ReLUs of tile number `tile`. The loop's first one goes to this slot."""
+        wrapped = [(int(bias) + 2**31) % 2**32 - 2**31 for bias in constants.biases]
+        biases = self.c.table(f"biases{number}", wrapped, "one bias for each sum", INT32)
+        tile, arguments = self.lay_out(loop, number, list(map(int, constants.weights)), values)
+        first = f"tile * {loop.height}u" if len(loop.rows) > loop.height else "0"
+        results = f"&v[{slot}]" if first == "0" else f"&v[({first}) + {slot}u]"
+        kernel = self.kernel(replace(tile, relu_shift=shift))
+        return Set("", f"{kernel}({results}, &{biases.name}[{first}], {arguments})", kind="call")
+
+    def lay_out(self, loop: Loop, number: int, weights: Sequence[int], values: Range) -> tuple[Tile, str]:
+        """Makes the table of weights. Gives the tile, and its arguments: weights, values and their count."""
         assert loop.dense
         count, width, tiles = len(loop.dense), self.tiling.width, len(loop.rows) // loop.height
         rows = [weights[start : start + count] for start in range(0, len(weights), count)]
@@ -46,14 +66,13 @@ class Tiles:
             loop.truncation
         )
         entries = _interleaved(rows, height, width)
-        weight = Value("", cover([-1, *entries]))
-        table = self.c.table(name, entries, f"the weights, tile by tile: {each}", weight.stored, aligned=True)
+        weight, note = Value("", cover([-1, *entries])), f"the weights, tile by tile: {each}"
+        table = self.c.table(f"weights{number}", entries, note, weight.stored, aligned=True)
         lanes = max(n for n in range(1, self.lanes + 1) if height % n == 0)
         value = stored_type(values) if self.c.bytewise and bits(*values) <= 8 else INT16
-        kernel = self.kernel(Tile(height, width, lanes, count % 8 if width == 2 else 0, value, table.type))
+        tile = Tile(height, width, lanes, count % 8 if width == 2 else 0, value, table.type)
         first = f"tile * {len(entries) // tiles}u" if tiles > 1 else "0"
-        call = f"{kernel}(sums, &{table.name}[{first}], &v[{loop.dense.start}], {count}u)"
-        return [Let(UINT32, f"sums[{height}]", "", kind="array"), Set("", call, kind="call")]
+        return tile, f"&{table.name}[{first}], &v[{loop.dense.start}], {count}u"
 
     def kernel(self, tile: Tile) -> str:
         c = self.c
@@ -65,10 +84,15 @@ class Tiles:
             for lane in range(tile.lanes)
             for name in "ab"[: tile.width]
         ]
-        name = f"tile{tile.height}_{tile.value.word}_by_{tile.weight.word}" + f"_tail{tile.tail}" * bool(
+        name = f"{tile.height}_{tile.value.word}_by_{tile.weight.word}" + f"_tail{tile.tail}" * bool(
             tile.tail
         )
-        return c.helper(Tile.kind, name, tile=tile, steps=steps, tuned=c.tuned(tile), NAME=c.prefix.upper())
+        if tile.relu_shift is None:
+            name, bias = f"tile{name}", None
+        else:
+            name, bias = f"relu{name}_shr{tile.relu_shift}", c.next(INT32, "&biases")
+        details = {"tile": tile, "steps": steps, "bias": bias, "NAME": c.prefix.upper()}
+        return c.helper(Tile.kind, name, tuned=c.tuned(tile), **details)
 
 
 def parted(number: int, truncation: int) -> tuple[int, int]:

@@ -25,6 +25,7 @@ class WordLengths:
     weight_bits: int
     sum_bits: int
     narrow_first: bool = False  # whether a network's first layer keeps to 16-bit weights and 32-bit sums
+    as_read: bool = False  # whether inputs keep their own steps, although the weights are narrow
 
 
 class Scaling(NamedTuple):

@@ -25,6 +25,11 @@ class Costs:
         self.add = cache(self._add)
         self.start = cache(self._start)
 
+    @property
+    def widens_slowly(self) -> bool:
+        """Whether a product of 64 bits takes several times as long as one of 32."""
+        return self.multiply(32, 32, 64, 0, 0) > 5 * self.multiply(16, 16, 32, 0, 0)
+
     def _sum(self, cost: Callable[[Target], float]) -> float:
         return sum(cost(target) / target.pace for target in self.targets)
 

@@ -68,6 +68,8 @@ class Dense:
 
     def inputs(self, clamps: Sequence[Clamp], width: int) -> list[Clamp] | None:
         """Inputs in so many bits, if they all go to weighted sums of inputs alone."""
+        if self.words.as_read:
+            return [rescaled(clamp, max(bits(0, clamp.high - clamp.low) - width, 0)) for clamp in clamps]
         rows = sorted({user for node_id in range(len(clamps)) for user in self.graph.users[node_id]})
         if not rows or not all(_is_weighted_sum(self.graph, row) for row in rows):
             return None

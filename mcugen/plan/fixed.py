@@ -36,6 +36,7 @@ _BYTE_WEIGHTS = WordLengths(True, 16, 8, 32)  # only for a tolerance that they m
 _TWO_PARTS = [WordLengths(True, 16, 24, 40, narrow_first) for narrow_first in (True, False)]  # for tiles
 _MANY_SEGMENTS = 200  # beyond which wider arithmetic may pay for itself
 _MOST_RESCUED = 300  # terms that may be unrolled after all
+_LONGEST_POLYNOMIAL = 1000  # the same on a small 32-bit core, where it takes little more flash than a loop
 _TERM_BYTES = 80  # of unrolled code on an AVR, at the most
 _FURTHEST_ORIGIN = 4  # spans from an input's range: a stored weight's rounding grows with the distance
 _ROOM = 1.25  # over the best bound seen, for a default tolerance that is loosened
@@ -67,24 +68,35 @@ class _WordLengthSearch:
         self.sources = fixed_sources(needs) if needs.traits.discontinuous else ()
 
     def _widths(self) -> list[WordLengths]:
-        needs = self.needs
-        if not needs.loops(needs.graph):
+        """A loop treats all terms alike, which can cost the tolerance, or need sums of 64 bits.
+
+        Unrolled code may then still do with 32, and take a tenth of the time.
+        """
+        needs, graph = self.needs, self.needs.graph
+        if not needs.loops(graph):
             return _UNROLLED
-        graph, widths, for_size = needs.graph, _LOOPED, needs.options.optimize == "size"
+        widths, for_size = self._looped_widths(), needs.options.optimize == "size"
+        flashes = (part.flash for part in needs.options.parts if part.flash)
+        too_long = any(graph.term_count * _TERM_BYTES > flash / 2 for flash in flashes)
+        is_last_resort = for_size or graph.neurons or too_long
+        if graph.term_count <= _MOST_RESCUED:
+            widths = widths + _UNROLLED
+        elif self.costs.widens_slowly and graph.products and not (is_last_resort or self.costs.bytewise):
+            widths = widths + _UNROLLED[:1] * (graph.term_count <= _LONGEST_POLYNOMIAL)
+        return widths if is_last_resort else sorted(widths, key=lambda words: words.sum_bits > 32)
+
+    def _looped_widths(self) -> list[WordLengths]:
+        graph, widths, for_size = self.needs.graph, _LOOPED, self.needs.options.optimize == "size"
         if graph.neurons and not for_size:
             widths = [widths[0], *_TWO_PARTS, *(step for step in widths if step.sum_bits > 48)]
         elif not (graph.layered or for_size or self.costs.bytewise):
             widths = widths[1:]  # outside a tile, a wide core loads a wide weight as quickly as a narrow one
+        elif graph.linear and not (graph.layered or for_size):
+            # A scan takes longer to shift an input than to multiply by a wider weight.
+            widths = [replace(widths[0], as_read=True), widths[1], widths[0], *widths[2:]]
         if graph.layered and (for_size or all(target.bytewise for target in self.costs.targets)):
             widths = [_BYTE_WEIGHTS, *widths]
-        # A loop treats all terms alike, which can cost the tolerance, or need sums of 64 bits where unrolled
-        # code needs 32 and takes a tenth of the time.
-        if graph.term_count > _MOST_RESCUED:
-            return widths
-        flashes = (part.flash for part in needs.options.parts if part.flash)
-        if for_size or graph.neurons or any(graph.term_count * _TERM_BYTES > flash / 2 for flash in flashes):
-            return widths + _UNROLLED
-        return sorted(widths + _UNROLLED, key=lambda words: words.sum_bits > 32)
+        return widths
 
     def cheapest(self) -> FixedDesign:
         """Where the real error is far below the bound, loosen a default tolerance before widening integers.

@@ -5,7 +5,7 @@ from typing import Any
 
 from mcugen.ir.integers import CType, full_range, limbs, storage
 from mcugen.targets import avr_assembly as assembly
-from mcugen.targets import avr_tile, avr_window
+from mcugen.targets import avr_scan, avr_tile, avr_window
 from mcugen.targets.assembly import Lines
 from mcugen.targets.primitives import (
     ClampField,
@@ -13,6 +13,7 @@ from mcugen.targets.primitives import (
     MultiplyAdd,
     Next,
     Primitive,
+    Scan,
     Shift,
     Store,
     Tile,
@@ -37,7 +38,7 @@ class Avr(Target):
     multiply = 2
     load = 3
     branch = 2
-    tiling = Tiling((4, 3, 2, 1))
+    tiling = Tiling((4, 3, 2, 1), relu_values=16)
     trims_table = True
     table_byte = 0.15
     pace = 3
@@ -68,6 +69,9 @@ class Avr(Target):
                 return Tuned(self.template, ANY_AVR)
             case Tile(width=1) as tile:
                 return Tuned(self.template, _WITH_SHORT_POINTERS, {"lines": avr_tile.one_pass(tile)})
+            case Scan() as scan if avr_scan.suits(scan):
+                details = {"lines": avr_scan.scanning(scan), "size": avr_scan.sum_bytes(scan)}
+                return Tuned(self.template, _WITH_SHORT_POINTERS, details)
             case WindowSums(short=True):
                 return self._tuned(avr_window.add_sample(primitive))
         return None

@@ -133,7 +133,7 @@ def shift_in_place(size: int, signed: bool, amount: int) -> Lines:
     registers = [byte("v", k) for k in range(size)]
     if amount < 0:
         return [doubled(registers)] * -amount
-    return [_halved(registers, signed)] * amount
+    return [halved(registers, signed)] * amount
 
 
 def doubled(registers: list[str], name: str = "") -> Commented:
@@ -142,7 +142,7 @@ def doubled(registers: list[str], name: str = "") -> Commented:
     return Commented(f"{name} one bit left".strip(), steps)
 
 
-def _halved(registers: list[str], signed: bool) -> Commented:
+def halved(registers: list[str], signed: bool) -> Commented:
     top, *rest = reversed(registers)
     return Commented("one bit right", [f"{'asr' if signed else 'lsr'} {top}", *(f"ror {r}" for r in rest)])
 
@@ -169,7 +169,7 @@ def shift(source: int, signed: bool, amount: int, result: int, stored: int) -> L
     if leftwards:
         lines += [doubled(registers[max(-start, 0) :] or registers)] * (8 - odd)
     else:
-        lines += [_halved(registers, signed)] * odd
+        lines += [halved(registers, signed)] * odd
     for k in range(result, stored):
         to = byte("result", k)
         sign = [f"mov {to}, {byte('result', result - 1)}", f"lsl {to}", f"sbc {to}, {to}"]

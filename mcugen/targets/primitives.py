@@ -7,7 +7,7 @@ tuned body under the same name, and both must give the same bits.
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from mcugen.ir.integers import CType
+from mcugen.ir.integers import CType, stdint
 from mcugen.targets.value import Value
 
 
@@ -140,6 +140,7 @@ class Tiling(NamedTuple):
     heights: tuple[int, ...]  # tallest first: the numbers of sums that it is quick to keep in registers
     width: int = 1  # the values that one step takes
     shortest: int = 1  # the fewest values for which a tile beats one sum at a time
+    relu_values: int = 0  # the most values for which a layer gains enough by its own tile, of ReLUs
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ class Tile:
     """So many 32-bit sums of products, over one run of 16-bit values.
 
     Its weights start on a word boundary. For each step of `width` values, they hold each sum's in turn.
+    A tile of ReLUs starts from a table of biases, and gives each max(sum, 0) >> relu_shift as a 16-bit value.
     """
 
     kind: ClassVar[str] = "tile"
@@ -156,6 +158,36 @@ class Tile:
     tail: int  # where the width is 2: the run's length modulo 8
     value: CType  # one that would hold each value
     weight: CType
+    relu_shift: int | None = None
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Add the inputs of one type to a few sums: each as (clamp(field) - low) >> down, times its weights.
+
+    A table has a row for each input: the `members`, and then a weight for each sum. A target's body need only
+    go as far as the first reading that is out of range. The portable loop follows it, and does the rest.
+    """
+
+    kind: ClassVar[str] = "scan"
+    field: CType
+    count: int  # of these inputs
+    packed: bool  # whether they are all the inputs, so that their fields need no offsets
+    shifts: bool  # whether any `down` is more than zero
+    value_bits: int  # of what is multiplied
+    weight: CType
+    weight_bits: int
+    height: int  # the number of sums
+    total: Value
+    part_bits: int  # that hold, with a sign, whatever some of these inputs add to a sum
+
+    @property
+    def members(self) -> dict[str, CType]:
+        """Their types leave no padding in a row."""
+        word = stdint(min(max(self.field.bits, self.weight.bits), 32), signed=False)
+        members = {"offset": word, "low": self.field, "span": stdint(self.field.bits, False), "down": word}
+        absent = {"offset": self.packed, "down": not self.shifts}
+        return {name: c_type for name, c_type in members.items() if not absent.get(name)}
 
 
 @dataclass(frozen=True)
@@ -194,6 +226,7 @@ Primitive = (
     | Interpolate
     | Dot
     | Tile
+    | Scan
     | WindowSums
     | FloatTile
 )

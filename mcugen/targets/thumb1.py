@@ -1,14 +1,16 @@
 """Cortex-M0 and M0+: eight low registers, and no multiplication to 64 bits."""
 
 from mcugen.ir.integers import INT16, limbs
-from mcugen.targets import arm
+from mcugen.targets import arm, thumb1_scan
 from mcugen.targets import thumb1_assembly as assembly
 from mcugen.targets.primitives import (
     ClampField,
     CountOutside,
     FarField,
     Interpolate,
+    MultiplyAdd,
     Primitive,
+    Scan,
     Settle,
     Stretch,
     Tile,
@@ -94,6 +96,18 @@ class Thumb1(Target):
                 )
                 lines = assembly.clamp(primitive, moved)
                 return Tuned(self.template, _CONDITION, {"lines": lines, "moved": moved})
+            case MultiplyAdd(total, a, b, subtract, left_shift=0, truncation=0) if not b.literal:
+                if total.bits > 32 and a.bits + b.bits > 32 >= max(a.bits, b.bits):
+                    lines = assembly.wide_product(a.signed, b.signed, subtract)
+                    return Tuned(self.template, _CONDITION, {"lines": lines})
+            case Scan() as scan if thumb1_scan.suits(scan):
+                details = {
+                    "lines": thumb1_scan.scanning(scan),
+                    "wide": thumb1_scan.is_wide(scan),
+                    "sums": thumb1_scan.SUMS,
+                    "spare": thumb1_scan.spare_registers(scan),
+                }
+                return Tuned(self.template, f"{_CONDITION} && defined(__ARMEL__)", details)
             case Tile(height, width=1, weight=weight) if weight == INT16 and height % 2 == 0:
                 return Tuned(self.template, _LITTLE_ENDIAN, {"lines": assembly.tile(height)})
         return None

@@ -86,6 +86,28 @@ def interpolate(line: Interpolate) -> Lines:
     return [UNIFIED, *load, Commented("its part up to t, plus the start", total)]
 
 
+def wide_product(a_signed: bool, b_signed: bool, subtract: bool) -> Lines:
+    """Adds a * b to the sum in `high` and `low`, as four products of halves. `t` and `u` are spare."""
+    add, carry = ("subs", "sbcs") if subtract else ("adds", "adcs")
+    top_of_a, top_of_b = ("asrs" if signed else "lsrs" for signed in (a_signed, b_signed))
+
+    def halfway_up(product: str, top: str) -> list[str]:
+        parts = [f"{top} %[b], {product}, #16", f"lsls {product}, {product}, #16"]
+        return [*parts, f"{add} %[low], {product}", f"{carry} %[high], %[b]"]
+
+    tops = [f"{top_of_a} %[t], %[a], #16", f"{top_of_b} %[u], %[b], #16"]
+    return [
+        UNIFIED,
+        Commented("the two upper halves", [*tops, "muls %[t], %[u]", f"{add} %[high], %[t]"]),
+        Commented("u: a's lower half times b's upper", ["uxth %[t], %[a]", "muls %[u], %[t]"]),
+        Commented("t: the two lower halves", ["uxth %[b], %[b]", "muls %[t], %[b]"]),
+        Commented("a: a's upper half times b's lower", [f"{top_of_a} %[a], %[a], #16", "muls %[a], %[b]"]),
+        Commented("u, in units of 2^16", halfway_up("%[u]", top_of_b)),
+        Commented("a, likewise", halfway_up("%[a]", top_of_a)),
+        Commented("t", ["movs %[b], #0", f"{add} %[low], %[t]", f"{carry} %[high], %[b]"]),
+    ]
+
+
 def tile(height: int) -> Lines:
     """r0 points at the sums, r1 at the weights and r2 past the values. r3 counts up to zero.
 

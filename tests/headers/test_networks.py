@@ -9,11 +9,16 @@ from msgspec.structs import replace
 
 import mcugen
 from mcugen.data.statistics import describe_inputs
-from mcugen.ir.integers import bits
+from mcugen.emit.primitives import Primitives
+from mcugen.emit.tiles import Tiles
+from mcugen.ir.integers import INT16, bits
+from mcugen.support.templating import render
 from mcugen.targets import chips
+from mcugen.targets.primitives import Tile
 from mcugen.verification import firmware
 
 LEVELS = ["-O0", "-Og -fno-omit-frame-pointer", "-O1", "-Os", "-O2 -fno-omit-frame-pointer", "-O3 -flto"]
+LEVELS.append("-Os -xc++")
 
 
 def network(sizes, top=1000, classifier=False, seed=0):
@@ -49,7 +54,7 @@ def assert_same_bits(header, chip, flags, folder):
     design = header.design
     x = readings(design, 12)
     (folder / "m.h").write_text(header.text)
-    result = "struct { m_output_t y; int32_t ok; } mcugen_y"
+    result = "struct result { m_output_t y; int32_t ok; } mcugen_y"
     call = "mcugen_y.ok = m_predict(&mcugen_x, &mcugen_y.y);"
     compiled = firmware.CallCode('#include "m.h"', "m_input_t mcugen_x", result, call, flags.split())
     got = firmware.run(chips.find(chip), compiled, x.astype("<i2").tobytes(), folder)
@@ -92,8 +97,46 @@ def test_tiles_take_wide_weights_in_two_parts(chip, tmp_path, need_chips):
 def test_avr_multiplies_single_bytes_where_the_tolerance_allows(tmp_path, need_chips):
     need_chips("uno")
     header = awkward("uno", top=20, tolerance=20)
-    assert "m_tile4_int8_by_int8" in header.text
+    assert "m_relu4_int8_by_int8" in header.text
     assert_same_bits(header, "uno", "-Os", tmp_path)
+
+
+@pytest.mark.parametrize("flags", ["-Os", "-O0"])
+def test_avr_finishes_a_relu_after_any_shift(flags, tmp_path, need_chips):
+    """Two neurons of 130 values, whose addresses cross 256 bytes. The biases take the sums to the edges."""
+    need_chips("uno")
+    chip, count, shifts = chips.find("uno"), 130, range(26)
+    c, rng = Primitives("p", [chip.target]), np.random.default_rng(0)
+    kernels = [Tiles(c).kernel(Tile(2, 1, 2, 0, INT16, INT16, shift)) for shift in shifts]
+    weights = np.vstack([[-32768, 32767], rng.integers(-32768, 32768, (count - 1, 2))])
+    rows, expected = [], []
+    for shift in shifts:
+        top = min(2 ** (15 + shift), 2**31) - 1
+        for sums in ([top, -1], [0, -(2**31)], [1 << shift, top], *rng.integers(-top, top, (3, 2))):
+            values = rng.choice([0, 0, -32768, 32767, *rng.integers(-32768, 32768, 4)], count)
+            rows.append((np.array(sums) - values @ weights, values, shift))
+            expected.append([max(each, 0) >> shift for each in sums])
+    biases = ", ".join(str((bias + 2**31) % 2**32 - 2**31) for each, _, _ in rows for bias in each)
+    helpers = "".join(
+        render("primitives.j2", name="p", NAME="P", too_far=False, declaring=declaring, **c.context())
+        for declaring in (True, False)
+    )
+    preamble = f"""#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>
+        #define P_FUNCTION static\n{helpers}
+        static const int32_t biases[] P_FLASH(biases) = {{{biases}}};
+        static const int16_t weights[] P_FLASH(weights) = {{{", ".join(map(str, weights.flat))}}};"""
+    arguments = f"mcugen_y, &biases[2 * mcugen_x[0]], weights, &mcugen_x[2], {count}"
+    cases = "".join(f"case {shift}: {kernels[shift]}({arguments}); break;" for shift in shifts)
+    declared = f"int16_t mcugen_x[{count + 2}]", "int16_t mcugen_y[2]"
+    call = firmware.CallCode(preamble, *declared, f"switch (mcugen_x[1]) {{ {cases} }}", flags.split())
+    x = np.array([[k, shift, *values] for k, (_, values, shift) in enumerate(rows)], "<i2")
+    got = firmware.run(chips.find("mega"), call, x.tobytes(), tmp_path)
+    assert np.frombuffer(got, "<i2").reshape(-1, 2).tolist() == expected
+
+
+def test_avr_finishes_short_layers_in_their_tiles():
+    text = awkward("uno").text
+    assert "m_relu4_" in text and "m_relu3_" in text and "m_tile4_" in text
 
 
 @pytest.mark.parametrize("classifier", [False, True])
@@ -166,3 +209,14 @@ def test_a_model_just_too_large_to_unroll_is_unrolled_sooner_than_loop_in_64_bit
     )
     assert not roomy.program.looped and widest_sum(roomy) <= 32
     assert cramped.program.looped and widest_sum(cramped) > 32
+
+
+@pytest.mark.thorough
+def test_a_long_polynomial_is_unrolled_where_64_bit_products_are_slow():
+    rng = np.random.default_rng(0)
+    x = rng.integers(500, 3500, (1500, 7)).astype(float)
+    y = ((x / 1500 - 1.3) @ rng.normal(size=7)) ** 4
+    model = mcugen.train(x, y + rng.normal(0, 0.01 * np.ptp(y), len(y)), degree=4)
+    slow, quick = (mcugen.export(model, integer_only=True, mcu=chip).design for chip in ("m0", "m4"))
+    assert not slow.program.looped and widest_sum(slow) <= 32
+    assert quick.program.looped and widest_sum(quick) > 32

@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
 
 import mcugen
 
 pytestmark = pytest.mark.thorough
 
+WIDE = [f"x{j}" for j in range(51)]  # columns enough for a loop
 MODELS = {
     "linear": {"target": "level", "features": "adc,t"},
     "polynomial": {"target": "level,flow", "features": "adc,t", "degree": 2},
@@ -15,6 +17,7 @@ MODELS = {
     "curve": {"target": "flow", "features": "adc", "model": "curve"},
     "classifier": {"target": "state", "features": "adc,t", "model": "logistic"},
     "network": {"target": "level", "features": "adc,t", "model": "mlp", "hidden": 18},
+    "scan": {"target": "level,flow", "features": ",".join(WIDE)},
     "trees": {"target": "level", "features": "adc,t", "model": "forest", "trees": 4, "depth": 4},
 }
 CHECKS = "--enable=warning,style,performance,portability", "--error-exitcode=1", "--quiet", "--std=c99"
@@ -28,7 +31,8 @@ PLATFORMS = {
 def headers(request, readings, tmp_path_factory):
     """A folder of one model's headers, each with a source file that includes it."""
     folder = tmp_path_factory.mktemp("cppcheck")
-    model = mcugen.train(readings, **MODELS[request.param])
+    noise = np.random.default_rng(0).integers(0, 1000, (len(WIDE), len(readings)))
+    model = mcugen.train(readings.assign(**dict(zip(WIDE, noise, strict=True))), **MODELS[request.param])
     extras = {"self_test": True, "labels": bool(model.classes), "probability": bool(model.classes)}
     for fixed in (False, True):
         for optimize in ("speed", "size"):
@@ -63,6 +67,7 @@ ADVISORY = {
     "8.7",
     "8.9",
     "10.5",
+    "11.5",
     "12.1",
     "13.3",
     "15.1",
