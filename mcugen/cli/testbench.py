@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from mcugen import limits
 from mcugen.api.testbench import TestbenchOptions, testbench
 from mcugen.cli.common import FILE, GroupedCommand, options_of
 from mcugen.report.verdicts import listed_calls
+from mcugen.verification.testbench import Testbench
 
 
 @click.command("testbench", cls=GroupedCommand)
@@ -24,15 +24,24 @@ def command(model: Path, header: Path, path: Path, **options: Any) -> None:
     """
     test = testbench(model, header, path, **options)
     click.echo(f"Wrote {path}. Its calls: {listed_calls(test.calls)}.")
-    tried, every = test.thresholds
-    if tried < every:
-        flash = min(test.flash_for_all, limits.TESTBENCH_BYTES)
-        holds = "all" if flash == test.flash_for_all else "more"
-        click.echo(f"It aims at {tried:,} of the trees' {every:,} thresholds. --flash {flash} holds {holds}.")
+    if test.long_bytes:
+        click.echo(_long_form(test))
     click.echo(
         f'\n    #include "{path.name}"\n\n'
         "    for (;;) {\n"
         f"        {test.name}_test_run(put); /* void put(char c) prints a character */\n"
         "    }\n\n"
         f"Load that firmware, and then run: mcugen verify {model} {header} --port PORT"
+    )
+
+
+def _long_form(test: Testbench) -> str:
+    short, long, every = test.thresholds
+    more = (
+        f"{long:,} of the trees' {every:,} thresholds, not {short:,}" if long > short else "more stored cases"
+    )
+    return (
+        f"Its long form tries {more}, in {test.long_bytes:,} more bytes of flash.\n"
+        "That is the form on a 32-bit chip, and on an AVR that is sure to have room. "
+        f"To choose, define {test.name.upper()}_TEST_LONG as 1 or 0."
     )

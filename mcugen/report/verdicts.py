@@ -156,7 +156,7 @@ def verdict(result: Verification) -> str:
         return "\n".join([f"FAILED: {result.path}", *(f"  {failure}" for failure in result.failures)])
     if not result.passed:
         return f"NOT VERIFIED: {result.path}"
-    tried = [f"{run.inputs:,} {_where(run)}" for run in result.runs]
+    tried = [f"{run.inputs or sum(run.calls.values()):,} {_where(run)}" for run in result.runs]
     every = " (all that are in range)" * result.runs[0].exhaustive
     lines = [f"Verified {result.path}. Inputs tried: {', '.join([tried[0] + every, *tried[1:]])}."]
     lines += [line for run in result.runs if run.origin for line in _firmware_lines(run)]
@@ -188,6 +188,8 @@ def _where(run: Run) -> str:
 
 def _firmware_lines(run: Run) -> list[str]:
     lines = [f"  The firmware's calls: {listed_calls(run.calls)}."]
+    if left_out := [name for name, count in run.calls.items() if not count]:
+        lines.append(f"  Its testbench was made with --only, and left out {', '.join(left_out)}.")
     if run.seconds:
         lines.append(
             f"  By its own tick counter, predict takes {run.seconds * 1e6:,.2f} microseconds on average."
@@ -196,7 +198,7 @@ def _firmware_lines(run: Run) -> list[str]:
 
 
 def listed_calls(calls: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} of {name}" for name, count in calls.items())
+    return ", ".join(f"{count:,} of {name}" for name, count in calls.items() if count)
 
 
 def as_json(result: Verification) -> dict[str, Any]:

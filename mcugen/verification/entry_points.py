@@ -50,6 +50,9 @@ class Struct:
         return np.dtype([(field.member, _scalar(field.type)) for field in self.fields], align=aligned)
 
 
+NO_INPUT = Array(UINT8, 1)
+
+
 def _scalar(c_type: CType) -> str:
     return "float32" if c_type == FLOAT else c_type.word
 
@@ -64,6 +67,7 @@ class EntryPoint:
     on_chips: bool = True  # false for constants, which no code computes
     most_on_chips: int | None = None  # rows, where each is slow
     holds_floats: bool = False  # among words of another type
+    tables: tuple[str, ...] = ()  # the header's, for the entry point that digests them
 
     def result(self, aligned: bool) -> np.dtype[Any]:
         return np.dtype([("y", self.y.dtype(aligned)), ("ok", "u1")], align=aligned)
@@ -94,7 +98,7 @@ class EntryPoint:
 
 def entry_points(contract: Contract, model: Model) -> list[EntryPoint]:
     """Those that a header has, with predict first."""
-    inputs, outputs, nothing = len(contract.inputs), len(contract.outputs), Array(UINT8, 1)
+    inputs, outputs, nothing = len(contract.inputs), len(contract.outputs), NO_INPUT
     x: Array | Struct = Array(FLOAT, inputs)
     y: Array | Struct = Array(INT16 if contract.classes else FLOAT, outputs)
     if isinstance(contract, FixedContract):

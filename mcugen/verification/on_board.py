@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from mcugen import limits
 from mcugen.spec import contract as contracts
-from mcugen.verification import host, testbench
+from mcugen.verification import host, tables, testbench
 from mcugen.verification.entry_points import wrappers
 from mcugen.verification.examine import Bench, checking, open_bench, require_passed
+from mcugen.verification.host import Batch
+from mcugen.verification.judge import Verdict
 from mcugen.verification.result import Run, Verification
-from mcugen.verification.testbench import OPENING, Testbench, answer_bytes
+from mcugen.verification.testbench import OPENING, Testbench, Timing, answer_bytes, calls_in, entries_of
 from mcugen.verification.tools import HeaderFailure
 from mcugen.verification.transcript import Printed, Transcript
 
@@ -21,20 +22,31 @@ def judge(result: Verification, source: bytes, transcript: Transcript, origin: s
     if not (result.contract and result.model):
         return
     with open_bench(result.contract, result.model, source, None) as bench, checking(result, TARGET):
-        test, runs = _runs_of_this_test(bench, contracts.as_text(source), transcript, origin)
-        code = wrappers(bench.contract, bench.model, [entry for entry, _ in test.batches], aligned=True)
-        on_host = host.call(code, test.batches, bench.folder)
+        header = contracts.as_text(source)
+        test, batches, runs = _runs_of_this_test(bench, header, transcript, origin)
+        code = wrappers(bench.contract, bench.model, [entry for entry, _ in batches], aligned=True)
+        on_host = host.call(code, batches, bench.folder)
         for data in runs:
             start = 0
             verdicts = {}
-            for (entry, x), same in zip(test.batches, on_host, strict=True):
+            for (entry, x), same in zip(batches, on_host, strict=True):
                 outputs = data[start : (start := start + len(x) * answer_bytes(entry))]
-                verdicts[entry.name] = bench.verdict(entry, x, entry.unpack(outputs, aligned=False), same)
+                answers = entry.unpack(outputs, aligned=False)
+                verdicts[entry.name] = (
+                    tables.verdict(entry, answers, same)
+                    if entry.tables
+                    else bench.verdict(entry, x, answers, same)
+                )
             if data is runs[0]:
-                worst, seconds = list(verdicts["predict"].worst), _seconds(test, data[start:])
+                calls, nothing = calls_in(batches), Verdict(None, [0.0] * len(bench.contract.bounds))
                 result.runs.append(
                     Run(
-                        TARGET, test.calls["predict"], worst, origin=origin, calls=test.calls, seconds=seconds
+                        TARGET,
+                        calls.get("predict", 0),
+                        list(verdicts.get("predict", nothing).worst),
+                        origin=origin,
+                        calls={each.name: calls.get(each.name, 0) for each in entries_of(bench, header)},
+                        seconds=_seconds(test.timing, data[start:]) if test.timing else None,
                     )
                 )
             for name, verdict in verdicts.items():
@@ -43,29 +55,31 @@ def judge(result: Verification, source: bytes, transcript: Transcript, origin: s
 
 def _runs_of_this_test(
     bench: Bench, header: str, transcript: Transcript, origin: str
-) -> tuple[Testbench, list[bytes]]:
-    """The test that was started last, and each different output that it gave in full."""
+) -> tuple[Testbench, list[Batch], list[bytes]]:
+    """The test that was started last, its calls, and each different output that it gave in full."""
     if not transcript.runs:
         found = "the start of the test is missing" if transcript.lines else "there is no line of a testbench"
         raise HeaderFailure(f"In {origin}, {found}. Listen first, and then reset the board.")
     opening = transcript.runs[-1].opening
-    checksum, identity, flash = OPENING.unpack(opening.ljust(OPENING.size, b"\0")[: OPENING.size])
+    checksum, identity, chosen, is_long = OPENING.unpack(opening.ljust(OPENING.size, b"\0")[: OPENING.size])
     if checksum != (contracts.checksum_in(header) or 0):
         raise HeaderFailure(f"It was built from another header. {_AGAIN}")
-    test = testbench.plan(bench, header, "subject.h", min(flash, limits.TESTBENCH_BYTES))
+    only = [entry.name for k, entry in enumerate(entries_of(bench, header)) if chosen >> k & 1]
+    test = testbench.plan(bench, header, "subject.h", only)
     if identity != test.identity:
         raise HeaderFailure(f"Its testbench was made for another header, or by another mcugen. {_AGAIN}")
-    size = sum(len(rows) * answer_bytes(entry) for entry, rows in test.batches)
+    batches = test.long if is_long else test.short
+    size = sum(len(rows) * answer_bytes(entry) for entry, rows in batches)
     runs = [run for run in transcript.runs if run.opening == opening]
     whole = [bytes(run.data) for run in runs if run.whole and len(run.data) >= size]
     if not whole:
-        raise HeaderFailure(_cut_short(test, max(runs, key=lambda run: len(run.data))))
-    return test, list(dict.fromkeys(whole))
+        raise HeaderFailure(_cut_short(batches, max(runs, key=lambda run: len(run.data))))
+    return test, batches, list(dict.fromkeys(whole))
 
 
-def _cut_short(test: Testbench, run: Printed) -> str:
-    ends = np.cumsum([len(rows) * answer_bytes(entry) for entry, rows in test.batches])
-    entry, _ = test.batches[min(int(np.searchsorted(ends, len(run.data), side="right")), len(ends) - 1)]
+def _cut_short(batches: list[Batch], run: Printed) -> str:
+    ends = np.cumsum([len(rows) * answer_bytes(entry) for entry, rows in batches])
+    entry, _ = batches[min(int(np.searchsorted(ends, len(run.data), side="right")), len(ends) - 1)]
     where = f"{min(len(run.data) / ends[-1], 0.99):.0%} of the way, in {entry.name}"
     if run.damaged:
         return (
@@ -78,10 +92,10 @@ def _cut_short(test: Testbench, run: Printed) -> str:
     )
 
 
-def _seconds(test: Testbench, data: bytes) -> float | None:
+def _seconds(timing: Timing, data: bytes) -> float | None:
     """The mean time of predict, less an empty call. None without a counter that moved."""
-    if len(data) != 4 * (1 + 2 * test.timing.inputs):
+    if len(data) != 4 * (1 + 2 * timing.inputs):
         return None
     rate, *ticks = np.frombuffer(data, "<u4").tolist()
     spent = sum(ticks[::2]) - sum(ticks[1::2])
-    return spent / rate / (test.timing.inputs * test.timing.repeats) if rate and spent > 0 else None
+    return spent / rate / (timing.inputs * timing.repeats) if rate and spent > 0 else None

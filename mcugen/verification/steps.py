@@ -1,5 +1,7 @@
 """Pairs of readings on either side of each threshold in a model's trees, for a test that must be short."""
 
+import itertools
+
 import numpy as np
 
 from mcugen.model import Model, Trees
@@ -15,7 +17,8 @@ def across_thresholds(model: Model, domain: Domain) -> Arguments:
     """Two rows for each split, which reach it and differ by the least step of its input.
 
     Of several tries it takes the first in which the answer changes, since other trees may outvote this one.
-    The tries start from the same few rows, so one pair differs little from the next and is short to store.
+    The first try goes on from the split before, and the others start from the same few rows. So one pair
+    differs little from the next, and is short to store.
     """
     assert isinstance(model.body, Trees)
     splits = list(splits_in_range(model.body, domain.real(domain.low), domain.real(domain.high)))
@@ -32,9 +35,14 @@ def across_thresholds(model: Model, domain: Domain) -> Arguments:
     starts = domain.taken(domain.real(domain.low) * (1 - starts) + domain.real(domain.high) * starts)
 
     pairs = np.empty((len(splits), 2, domain.width), middle.dtype)
-    found_at, waiting = np.full(len(splits), _MOST_TRIES), np.arange(len(splits))
+    found_at, waiting = np.full(len(splits), _MOST_TRIES + 1), np.arange(len(splits))
     effort = 0
-    for attempt, start in enumerate(starts):
+    onward = itertools.accumulate(
+        zip(least, most, own, middle, strict=True),
+        lambda row, split: np.where(split[2], split[3], np.clip(row, split[0], split[1])),
+        initial=starts[0],
+    )
+    for attempt, start in enumerate([np.array(list(onward)[1:]), *starts]):
         row, on = np.clip(start, least[waiting], most[waiting]), middle[waiting]
         sides = [
             np.where(own[waiting], each, row) for each in (domain.beside(on, -1), on, domain.beside(on, 1))

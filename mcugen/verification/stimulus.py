@@ -3,7 +3,7 @@
 The testbench and the self-test both use this. templates/stimulus.j2 is the same generator in C, and only
 integers are used, so every compiler makes the very same bits.
 
-A script is a list of numbers, each in groups of 7 bits with the lowest first. It holds:
+A script is a list of numbers, each in groups of 7 bits with the highest first. It holds:
 
     columns   runs of like columns: kind, count, low, span, and for floats an exponent. A 0 ends them.
     passes    a pattern, where its columns are, a number of calls, and what it needs. A 0 ends them.
@@ -16,6 +16,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,11 +30,12 @@ _FLOAT_KIND = 8
 
 class Pattern(IntEnum):
     RANDOM = 1  # every input anywhere in its range
-    SWEEP = 2  # even steps through the range. The step follows
+    SWEEP = 2  # even steps inward from both ends. The step follows
     CORNERS = 3  # all inputs at their lowest, all at their highest, and then each at either end
     NEAR_ENDS = 4  # ever closer to the ends, where a table's entries may crowd
     BEYOND = 5  # each input in turn just below its range, and just above it
     STORED = 6  # each call has the first column to change (from 1), then for each: the next or 0, and its XOR
+    WILD = 7  # any bits at all, and in every other call the ends of each input's type
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,8 @@ def values_of(columns: Sequence[Column], bits: Sequence[Sequence[int]]) -> Argum
 def encoded(*numbers: int) -> list[int]:
     data = []
     for number in numbers:
-        while number >= 0x80:
-            data.append(number & 0x7F | 0x80)
-            number >>= 7
-        data.append(number)
+        shifts = range(max(number.bit_length() - 1, 0) // 7 * 7, -1, -7)
+        data += [number >> shift & 0x7F | 0x80 * (shift > 0) for shift in shifts]
     return data
 
 
@@ -116,23 +116,37 @@ class Columns:
     place: int
 
 
+class Piece(NamedTuple):
+    """A part of a script. A byte that is text is a C constant."""
+
+    note: str
+    data: list[int | str]
+    optional: bool = False  # left out of a testbench's short form
+
+
 @dataclass
 class Script:
-    """The bytes, and the rows that firmware will make from them. A byte that is text is a C constant."""
+    """The bytes, and the rows that firmware will make from them."""
 
-    pieces: list[tuple[str, list[int | str]]] = field(default_factory=list)  # each with what it means
+    pieces: list[Piece] = field(default_factory=list)
     patterns: set[Pattern] = field(default_factory=set)
     has_floats: bool = False
     row: list[int] = field(default_factory=list)  # the bits of the latest input
+    _always_stores: bool = False
     _random: int = SEED
     _places: dict[str, int] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
-        return sum(len(data) for _, data in self.pieces)
+        return sum(len(each.data) for each in self.pieces)
+
+    @property
+    def stores_only_optionally(self) -> bool:
+        """Whether the code for stored passes can be left out with the optional pieces."""
+        return not self._always_stores and any(each.optional for each in self.pieces)
 
     def add(self, note: str, data: Iterable[int | str]) -> None:
-        self.pieces.append((note, list(data)))
+        self.pieces.append(Piece(note, list(data)))
 
     def describe(self, side: Array | Struct, c_struct: str, columns: Sequence[Column] = ()) -> Columns:
         """Add a function's inputs, or with no `columns` its outputs. This comes before any pass."""
@@ -144,7 +158,9 @@ class Script:
         return Columns(columns, self._places[repr(data)])
 
     def generate(self, pattern: Pattern, columns: Columns, calls: int) -> list[list[int]]:
-        step = columns.each[0].span // calls + 1
+        """A sweep may need fewer calls than it is offered."""
+        step = (span := columns.each[0].span) // calls + 1
+        calls = span // step + 2 if pattern == Pattern.SWEEP else calls
         self._open(pattern, columns, calls, [step] * (pattern == Pattern.SWEEP))
         rows = [
             [self._draw(pattern, call, step, j, column) for j, column in enumerate(columns.each)]
@@ -153,11 +169,13 @@ class Script:
         self.row = rows[-1]
         return rows
 
-    def store(self, columns: Columns, rows: Sequence[list[int]]) -> list[list[int]]:
+    def store(self, columns: Columns, rows: Sequence[list[int]], optional: bool = False) -> list[list[int]]:
         if rows:
             self._open(Pattern.STORED, columns, len(rows), [])
             for before, after in itertools.pairwise([self.row, *rows]):
-                self.pieces[-1][1].extend(changes(before, after))
+                self.pieces[-1].data.extend(changes(before, after))
+            self.pieces[-1] = self.pieces[-1]._replace(optional=optional)
+            self._always_stores |= not optional
             self.row = rows[-1]
         return list(rows)
 
@@ -174,15 +192,20 @@ class Script:
         random ^= (random << 8) & _WORD
         random ^= random >> 9
         self._random = random = random ^ (random << 23) & _WORD
-        offset = (call * step & _WORD if pattern == Pattern.SWEEP else random) % (column.span + 1)
-        if pattern == Pattern.CORNERS:
-            offset = column.span * (upper if call < 2 else random & 1)
+        if pattern == Pattern.WILD:
+            end = (_WORD << (random | 7) % 32) ^ (_WORD * (random & 1))
+            return (random if upper else end) % (1 << column.type.bits)
+        offset = random % (1 << column.span.bit_length())
+        offset >>= offset > column.span
+        if pattern == Pattern.SWEEP:
+            offset = call // 2 * step
         elif pattern == Pattern.NEAR_ENDS:
             offset >>= call // 2 % 16
-            offset = column.span - offset if upper else offset
+        elif pattern == Pattern.CORNERS:
+            offset, upper = 0, upper if call < 2 else random & 1
         elif pattern == Pattern.BEYOND and position == call // 2:
-            offset = column.span + 1 if upper else -1
-        return column.bits(column.low + offset)
+            offset = -1
+        return column.bits(column.low + (column.span - offset if upper else offset))
 
 
 def described(side: Array | Struct, c_struct: str, columns: Sequence[Column]) -> list[int | str]:
@@ -205,14 +228,6 @@ def described(side: Array | Struct, c_struct: str, columns: Sequence[Column]) ->
             )
         start += count
     return [*data, 0]
-
-
-def whole_types(side: Array | Struct) -> list[Column]:
-    """Any bits at all. A float's corners are then a NaN and -0."""
-    return [
-        Column(each, -(2**31) if each == FLOAT else each.range[0], 2**each.bits - 1)
-        for each in types_of(side)
-    ]
 
 
 def enclosing(columns: Sequence[Column]) -> list[Column]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import generated
 import numpy as np
 import pytest
+import wrong_numbers
 from consumer import STRICT, UBSAN, compile_c, first_few
 from ports import printing
 
@@ -28,11 +29,11 @@ def here(tmp_path, monkeypatch, need):
     monkeypatch.chdir(tmp_path)
 
 
-def prepared(family, seed, fixed=True, flash=None, **more):
+def prepared(family, seed, fixed=True, **more):
     model, options = getattr(generated, family)(seed)
     Path("m.json").write_bytes(model.to_json())
     header = mcugen.export(model, "m.h", fixed=fixed, new_interface=True, **(options | more))
-    return header, mcugen.testbench(model, "m.h", "m_test.h", flash=flash)
+    return header, mcugen.testbench(model, "m.h", "m_test.h")
 
 
 def printed(*flags, header=None):
@@ -137,9 +138,9 @@ def test_firmware_of_another_header_fails_although_its_answers_would_do():
 )
 def test_a_wrong_entry_or_threshold_is_reported_with_an_input(family, seed, optimize, pattern):
     header, test = prepared(
-        family, seed, flash=20_000, optimize=optimize, mcu=(), clamp=None, self_test=False, integer_only=True
+        family, seed, optimize=optimize, mcu=(), clamp=None, self_test=False, integer_only=True
     )
-    assert test.thresholds[0] == test.thresholds[1]
+    assert test.thresholds[1] == test.thresholds[2]
     spans = [each.span(1) for each in re.finditer(pattern, header.text)]
     numbers = [each for span in spans for each in re.compile(r"\d+").finditer(header.text, *span)]
     numbers = numbers[:-1]  # a table's last entry may lie past the range
@@ -151,6 +152,43 @@ def test_a_wrong_entry_or_threshold_is_reported_with_an_input(family, seed, opti
             printed("-w", header=f"{header.text[: found.start()]}{wrong}{header.text[found.end() :]}")
         )
         assert re.match(r"firmware: At x\w* = -?\d", failure)
+
+
+@pytest.mark.parametrize(("family", "seed"), first_few([("calibrated", 0), ("curves", 0), ("model", 15)], 1))
+def test_a_wrong_bit_of_any_table_is_found(family, seed, need):
+    need("tcc")
+    header, _ = prepared(family, seed, mcu=(), self_test=False, integer_only=True)
+    right, rng = wrong_numbers.printed(Path(), header.text, MAIN), np.random.default_rng(0)
+    entries, _ = wrong_numbers.numbers(header.text, "")
+    for k in rng.permutation(len(entries))[:40]:
+        log = wrong_numbers.printed(Path(), wrong_numbers.mutated(header.text, entries[k], rng), MAIN)
+        assert log != right, wrong_numbers.excerpt(header.text, entries[k])
+    Path("m.h").write_text(header.text)
+    mcugen.testbench("m.json", "m.h", "m_test.h", only="tables")
+    first = entries[0]
+    wrong = f"{header.text[: first.start()]}{int(first[0]) ^ 1}{header.text[first.end() :]}"
+    (failure,) = failures(printed("-w", header=wrong))
+    assert re.search(r"An entry of m_\w+ is not the header's", failure)
+
+
+@pytest.mark.parametrize(("family", "seed"), first_few([("trees", 2), ("calibrated", 0)], 1))
+def test_the_firmware_chooses_the_short_form_or_the_long(family, seed):
+    _, test = prepared(family, seed)
+    calls = []
+    for flags in ([], ["-DM_TEST_LONG=0"]):
+        assert failures(printed(*flags)) == []
+        calls.append(mcugen.verify("m.json", "m.h", log="log.txt").runs[-1].calls)
+    assert calls[1] == test.calls and sum(calls[0].values()) > sum(calls[1].values())
+
+
+def test_only_some_calls_are_made_and_the_summary_names_the_others(run):
+    prepared("calibrated", 0)
+    run("testbench", "m.json", "m.h", "-o", "m_test.h", "--only", "trims,records")
+    Path("log.txt").write_text(printed(*STRICT))
+    said = run(*VERIFY, "--log", "log.txt").stdout
+    assert re.search(r"calls: \d+ of records, 3 of trims\.", said) and "left out predict, " in said
+    refusal = run("testbench", "m.json", "m.h", "-o", "m_test.h", "--only", "push", status=2).output
+    assert "--only takes predict, " in refusal
 
 
 def test_a_header_of_the_last_release_is_tested_too():

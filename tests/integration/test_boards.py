@@ -153,50 +153,102 @@ def test_a_log_from_sdccs_stm8(make, called, run, tool):
     assert called in run("verify", "m.json", "m.h", "--log", "log.txt").stdout
 
 
-@pytest.mark.parametrize(
-    ("family", "seed", "fixed"),
-    [("model", 1, False), ("model", 7, True), ("model", 6, False), ("trees", 6, True)],
-)
-def test_it_takes_2_kb_and_20_seconds_of_an_uno_and_times_a_call(family, seed, fixed, run, tool):
+def exported_for_an_uno(family, seed, fixed=True):
     model, _ = getattr(generated, family)(seed)
     Path("m.json").write_bytes(model.to_json())
-    header = mcugen.export(model, "m.h", fixed=fixed, mcu="uno")
-    mcugen.testbench(model, "m.h", "m_test.h")
+    return model, mcugen.export(model, "m.h", fixed=fixed, mcu="uno")
 
-    def flash(source):
-        Path("main.c").write_text(source)
+
+@pytest.fixture
+def flash(tool):
+    def of(source):
+        Path("main.c").write_text(UARTS["uno"] + source)
         tool(*AVR_GCC, "main.c", "-o", "main.elf", "-lm")
         return sum(map(int, tool("avr-size", "main.elf").split()[6:8]))
 
-    kept = "".join(f"kept = (void *)m_{name};" for name in header.contract.functions)
-    alone = flash(
-        f'{UARTS["uno"]}#include "m.h"\nvoid *volatile kept;\nint main(void) {{ start(); put(0); {kept} }}'
-    )
-    assert flash(UARTS["uno"] + TESTING) - alone <= 2048
+    return of
 
+
+def keeping(functions):
+    """A program that has these functions of the header, and nothing else of it."""
+    kept = "".join(f"kept = (void *)m_{name};" for name in functions)
+    return f'#include "m.h"\nvoid *volatile kept;\nint main(void) {{ start(); put(0); {kept} }}'
+
+
+@pytest.mark.parametrize(
+    ("family", "seed", "fixed"),
+    [("model", 1, False), ("model", 7, True), ("model", 6, False), ("trees", 6, True), ("trees", 9, True)],
+)
+def test_its_short_form_takes_2_kb_of_an_uno(family, seed, fixed, flash):
+    model, header = exported_for_an_uno(family, seed, fixed)
+    mcugen.testbench(model, "m.h", "m_test.h")
+    assert flash(f"#define M_TEST_LONG 0\n{TESTING}") - flash(keeping(header.contract.functions)) <= 2048
+
+
+@pytest.mark.parametrize(
+    ("only", "functions"),
+    [
+        ("predict,predict_int32,tables", "predict predict_int32 cal_nominal"),
+        ("records", "predict cal_nominal cal_load trim_load"),
+        ("trims", "predict cal_nominal trim_zero trim_span trim_store trim_load"),
+    ],
+)
+def test_each_part_of_a_test_with_a_cal_takes_2_kb(only, functions, flash):
+    model, _ = exported_for_an_uno("calibrated", 0)
+    mcugen.testbench(model, "m.h", "m_test.h", only=only)
+    assert flash(f"#define M_TEST_LONG 0\n{TESTING}") - flash(keeping(functions.split())) <= 2048
+
+
+@pytest.mark.parametrize(("family", "seed"), [*(("trees", seed) for seed in range(12)), ("calibrated", 0)])
+def test_the_long_form_is_chosen_only_where_an_avr_has_room(family, seed, flash):
+    model, _ = exported_for_an_uno(family, seed)
+    test = mcugen.testbench(model, "m.h", "m_test.h")
+    least = int(re.search(r"FLASHEND > (\d+)", test.text)[1])
+    arduino_core = 2000
+    assert least > 2**15 or flash(TESTING) + arduino_core <= least
+
+
+@pytest.mark.parametrize(
+    ("family", "seed", "fixed"),
+    [
+        ("model", 1, False),
+        ("model", 7, True),
+        ("model", 6, False),
+        ("trees", 6, True),
+        ("calibrated", 0, True),
+        ("streams", 1, True),
+        ("anomaly", 0, True),
+    ],
+)
+def test_it_takes_20_seconds_of_an_uno_and_times_a_call(family, seed, fixed, tool, flash):
+    model, _ = exported_for_an_uno(family, seed, fixed)
+    mcugen.testbench(model, "m.h", "m_test.h")
     # simavr counts cycles exactly, and its UART takes as long as a real one.
-    flash(f"""{UARTS["uno"]}#include <avr/interrupt.h>
+    flash("""#include <avr/interrupt.h>
 #include <avr/sleep.h>
 #include <stdlib.h>
 static volatile uint16_t wraps;
-ISR(TIMER1_OVF_vect) {{ wraps++; }}
-static uint32_t ticks(void) {{
+ISR(TIMER1_OVF_vect) { wraps++; }
+static uint32_t ticks(void) {
     uint16_t high, low;
-    do {{ high = wraps; low = TCNT1; }} while (high != wraps);
+    do { high = wraps; low = TCNT1; } while (high != wraps);
     return (uint32_t)high << 16 | low;
-}}
+}
 #define M_TEST_TICKS() ticks()
 #define M_TEST_TICKS_PER_SECOND 2000000
 #include "m_test.h"
-int main(void) {{
+int main(void) {
     char text[12];
     start(); TCCR1B = 2; TIMSK1 = 1; sei();
     m_test_run(put);
     put('=');
     for (const char *c = ultoa(ticks() / 2000, text, 10); *c; c++) put(*c);
     put('\\n'); cli(); sleep_mode();
-}}""")
+}""")
     Path("log.txt").write_text(log := tool("simavr", "-m", "atmega328p", "-f", "16000000", "main.elf"))
     assert int(re.search(r"=(\d+)", log)[1]) < 20_000
-    _, simulated, firmware = mcugen.verify(model, "m.h", mcu="uno", log="log.txt").runs
-    assert firmware.seconds * 16e6 == pytest.approx(simulated.cost.mean, rel=0.15, abs=40)
+    result = mcugen.verify(model, "m.h", mcu="uno", log="log.txt")
+    assert result.failures == []
+    _, simulated, firmware = result.runs
+    if not model.stream:  # whose cost is that of push
+        assert firmware.seconds * 16e6 == pytest.approx(simulated.cost.mean, rel=0.15, abs=40)
