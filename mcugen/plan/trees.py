@@ -21,6 +21,7 @@ from mcugen.ir.operations import Clamp, ForestSum, Format
 from mcugen.ir.program import in_float32
 from mcugen.ir.tree_tables import tables_of
 from mcugen.ir.trees import Box, Branch, Forest, IntegerForest, LinkedTree, Split, halves, joined
+from mcugen.limits import THRESHOLD_ROW_BYTES
 from mcugen.plan.merging import merge
 from mcugen.spec.fixed import FixedRequirements
 from mcugen.spec.requirements import Requirements
@@ -204,8 +205,13 @@ def _best_form(
     smallest = min(forms, key=lambda form: sum(_bytes(form, box, chip.target) for chip in chips))
     limited = [(part.flash, CHIPS[part.core].target) for part in needs.options.parts if part.flash]
 
+    def has_room(form: IntegerForest, flash: int, target: Target) -> bool:
+        tested = _test_bytes(form, box) if needs.options.self_test else 0
+        one_array = tested <= THRESHOLD_ROW_BYTES or not target.bytewise
+        return one_array and _bytes(form, box, target) + tested <= _FLASH_SHARE * flash
+
     def affordable(form: IntegerForest) -> bool:
-        fits = all(_bytes(form, box, target) <= _FLASH_SHARE * flash for flash, target in limited)
+        fits = all(has_room(form, flash, target) for flash, target in limited)
         return fits and not form.compact and _split_count(form) <= _MOST_INLINE
 
     # A merged tree comes last among the forms, and is the quickest.
@@ -214,6 +220,12 @@ def _best_form(
 
 def _split_count(forest: IntegerForest) -> int:
     return sum(len(tree.splits) for tree in forest.run.trees)
+
+
+def _test_bytes(forest: IntegerForest, box: Box) -> int:
+    """About what the self-test stores for nested ifs: two rows a split, which change three keys in all."""
+    splits = (split for tree in forest.run.trees for split in tree.splits)
+    return sum(7 + 2 * math.ceil(bits(*box[split.input]) / 7) for split in splits)
 
 
 def _bytes(forest: IntegerForest, box: Box, target: Target) -> float:

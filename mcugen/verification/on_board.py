@@ -1,10 +1,13 @@
 """Judging what a testbench printed, as `examine` judges a simulated chip."""
 
+import io
+from dataclasses import dataclass
+
 import numpy as np
 
 from mcugen.spec import contract as contracts
-from mcugen.verification import host, tables, testbench
-from mcugen.verification.entry_points import wrappers
+from mcugen.verification import host, streams, tables, testbench
+from mcugen.verification.entry_points import Answers, Arguments, EntryPoint, wrappers
 from mcugen.verification.examine import Bench, checking, open_bench, require_passed
 from mcugen.verification.host import Batch
 from mcugen.verification.judge import Verdict
@@ -26,18 +29,12 @@ def judge(result: Verification, source: bytes, transcript: Transcript, origin: s
         test, batches, runs = _runs_of_this_test(bench, header, transcript, origin)
         code = wrappers(bench.contract, bench.model, [entry for entry, _ in batches], aligned=True)
         on_host = host.call(code, batches, bench.folder)
-        for data in runs:
-            start = 0
-            verdicts = {}
-            for (entry, x), same in zip(batches, on_host, strict=True):
-                outputs = data[start : (start := start + len(x) * answer_bytes(entry))]
-                answers = entry.unpack(outputs, aligned=False)
-                verdicts[entry.name] = (
-                    tables.verdict(entry, answers, same)
-                    if entry.tables
-                    else bench.verdict(entry, x, answers, same)
-                )
-            if data is runs[0]:
+        for run in runs:
+            verdicts = {
+                entry.name: _verdict(bench, entry, x, answers, same)
+                for (entry, x), answers, same in zip(batches, run.answers, on_host, strict=True)
+            }
+            if run is runs[0]:
                 calls, nothing = calls_in(batches), Verdict(None, [0.0] * len(bench.contract.bounds))
                 result.runs.append(
                     Run(
@@ -46,16 +43,49 @@ def judge(result: Verification, source: bytes, transcript: Transcript, origin: s
                         list(verdicts.get("predict", nothing).worst),
                         origin=origin,
                         calls={each.name: calls.get(each.name, 0) for each in entries_of(bench, header)},
-                        seconds=_seconds(test.timing, data[start:]) if test.timing else None,
+                        seconds=_seconds(test.timing, run.ticks) if test.timing else None,
                     )
                 )
             for name, verdict in verdicts.items():
                 require_passed(name, verdict)
 
 
+def _verdict(bench: Bench, entry: EntryPoint, x: Arguments, answers: Answers, on_host: Answers) -> Verdict:
+    return (
+        tables.verdict(entry, answers, on_host) if entry.tables else bench.verdict(entry, x, answers, on_host)
+    )
+
+
+@dataclass(frozen=True)
+class _Output:
+    answers: list[Answers]  # of each entry point, as far as the output goes
+    ticks: bytes  # what follows them
+
+    @classmethod
+    def of(cls, batches: list[Batch], data: bytes) -> "_Output":
+        """A call prints its flag and then its outputs. A stream that is waiting prints only the flag."""
+        answers, stream = list[Answers](), io.BytesIO(data)
+        for entry, x in batches:
+            size, records = answer_bytes(entry) - 1, bytearray()
+            for _ in x:
+                flag = stream.read(1)
+                outputs = (
+                    bytes(size) if flag == b"\0" and entry.name in streams.ENTRIES else stream.read(size)
+                )
+                if len(outputs) < size:
+                    return cls([*answers, entry.unpack(bytes(records), aligned=False)], b"")
+                records += outputs + flag
+            answers.append(entry.unpack(bytes(records), aligned=False))
+        return cls(answers, stream.read())
+
+    @property
+    def calls(self) -> int:
+        return sum(len(each.y) for each in self.answers)
+
+
 def _runs_of_this_test(
     bench: Bench, header: str, transcript: Transcript, origin: str
-) -> tuple[Testbench, list[Batch], list[bytes]]:
+) -> tuple[Testbench, list[Batch], list[_Output]]:
     """The test that was started last, its calls, and each different output that it gave in full."""
     if not transcript.runs:
         found = "the start of the test is missing" if transcript.lines else "there is no line of a testbench"
@@ -69,18 +99,20 @@ def _runs_of_this_test(
     if identity != test.identity:
         raise HeaderFailure(f"Its testbench was made for another header, or by another mcugen. {_AGAIN}")
     batches = test.long if is_long else test.short
-    size = sum(len(rows) * answer_bytes(entry) for entry, rows in batches)
     runs = [run for run in transcript.runs if run.opening == opening]
-    whole = [bytes(run.data) for run in runs if run.whole and len(run.data) >= size]
+    outputs = (
+        _Output.of(batches, data) for data in dict.fromkeys(bytes(run.data) for run in runs if run.whole)
+    )
+    whole = [each for each in outputs if each.calls == sum(calls_in(batches).values())]
     if not whole:
         raise HeaderFailure(_cut_short(batches, max(runs, key=lambda run: len(run.data))))
-    return test, batches, list(dict.fromkeys(whole))
+    return test, batches, whole
 
 
 def _cut_short(batches: list[Batch], run: Printed) -> str:
-    ends = np.cumsum([len(rows) * answer_bytes(entry) for entry, rows in batches])
-    entry, _ = batches[min(int(np.searchsorted(ends, len(run.data), side="right")), len(ends) - 1)]
-    where = f"{min(len(run.data) / ends[-1], 0.99):.0%} of the way, in {entry.name}"
+    output = _Output.of(batches, bytes(run.data))
+    entry, _ = batches[len(output.answers) - 1]
+    where = f"{min(output.calls / sum(calls_in(batches).values()), 0.99):.0%} of the way, in {entry.name}"
     if run.damaged:
         return (
             f"A line was lost or garbled {where}. Have put wait while its buffer is full, "

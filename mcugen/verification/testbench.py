@@ -115,6 +115,7 @@ def plan(bench: Bench, header: str, include: str, only: Collection[str] = ()) ->
         has_setup="mcugen_setup" in code,
         entries=planner.entries,
         keeping=planner.keeping,
+        streamed=[k for k, entry in enumerate(planner.entries) if entry.name in streams.ENTRIES],
         script=script,
         start=start,
         seed=stimulus.SEED,
@@ -268,7 +269,7 @@ class _Planner:
         sizes = np.cumsum([len(stimulus.changes(*pair)) for pair in steps])[1::2]
         short, long = (
             int(np.count_nonzero(sizes <= room))
-            for room in (self._room // (1 + len(self._storing)), limits.TESTBENCH_BYTES)
+            for room in (self._room // (1 + len(self._storing)), limits.THRESHOLD_ROW_BYTES)
         )
         self.thresholds = short, long, len(sizes)
         self._room -= int(sizes[:short].max(initial=0))

@@ -143,4 +143,4 @@ def test_the_testbench_runs_whole_windows_and_learns(options, fan, need, run, tm
     Path("main.c").write_text(f'#include <stdio.h>\n#include "t.h"\n{main}')
     compile_c(["cc", *STRICT, *Path().glob("*.c"), "-o", "main", "-lm"], tmp_path)
     Path("log").write_bytes(subprocess.run(["./main"], capture_output=True, check=True).stdout)
-    assert "195 of learn" in run("verify", "f.json", "f.h", "--log", "log").stdout
+    assert "387 of learn" in run("verify", "f.json", "f.h", "--log", "log").stdout
