@@ -1,7 +1,7 @@
 """Reading a table whose cells stand between separators."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -48,42 +48,37 @@ def _inside(region: Region, store: Store, advance: Callable[[float], None]) -> I
 def _add_at_once(chunk: Chunk, separator: str, layout: TableLayout, store: Store) -> bool:
     """Add a chunk without a look at each line, if each is a whole row of data."""
     text = separators.single_spaced(chunk.text) if separator == " " else chunk.text
-    flat = quick.flat_cells(text, separator, len(layout.header))
-    if flat is None or ("/" in text and "\n//" in "\n" + text):
+    if any(mark[0] in text and f"\n{mark}" in f"\n{text}" for mark in ("#", "//")):
         return False
-    return _add_numbers(flat, chunk.numbers, separator, layout, store) or _add_columns(
-        flat.split(separator), chunk.numbers, layout, store
-    )
-
-
-def _add_numbers(flat: str, lines: range, separator: str, layout: TableLayout, store: Store) -> bool:
-    """Add cells that are all numbers, if they are written as the file's others are."""
-    mark = "," if separator != "," and "," in flat else "."
-    if not store.notation.is_simple(mark) or (mark == "," and "." in flat):
-        return False
-    values = quick.numbers(flat.replace(",", ".") if mark == "," else flat, separator)
-    if values is None:
-        return False
-    columns = np.ascontiguousarray(values.reshape(len(lines), -1).T)
-    if not (finite := np.isfinite(columns)).all():
-        if not finite[layout.numeric].any(axis=0).all():
-            return False  # some line has no reading
-        columns = np.where(finite, columns, np.nan)
-    store.add_numbers(columns, lines)
+    lines, width = len(chunk.numbers), len(layout.header)
+    columns = _with_numbers(text, lines, separator, store.notation)
+    if not (columns and _are_rows_of_data(columns, layout)):
+        columns = quick.columns(text, lines, separator, [False] * width)
+        if not (columns and _are_rows_of_data(columns, layout)):
+            return False
+    store.add_columns(columns, chunk.numbers)
     return True
 
 
-def _add_columns(cells: list[str], lines: range, layout: TableLayout, store: Store) -> bool:
-    """Add cells of any kind, column by column."""
-    width = len(layout.header)
-    columns = [cells[j::width] for j in range(width)]
-    # A number in any numeric column vouches for its line, unless a repeated header has one there too.
-    doubtful: Iterable[int] = range(len(lines))
+def _with_numbers(text: str, lines: int, separator: str, notation: Notation) -> list[quick.Column] | None:
+    """The columns, with numbers for those that are written as the file's others are."""
+    plain = [each.is_plain for each in notation.statistics]
+    if notation.only_mark == "," and separator != "," and all(plain) and "." not in text:
+        return quick.columns(text.replace(",", "."), lines, separator, plain)
+    return quick.columns(text, lines, separator, plain) if notation.only_mark == "." else None
+
+
+def _are_rows_of_data(columns: Sequence[quick.Column], layout: TableLayout) -> bool:
+    """A number in any numeric column vouches for its line, unless that line may be the header again."""
+    texts = {j: column for j, column in enumerate(columns) if isinstance(column, list)}
+    if any(name and name in texts[j] for j, name in enumerate(layout.header) if j in texts):
+        return False
+    doubtful = np.arange(len(columns[0]))
     for j in layout.numeric:
-        if doubtful and not re.match(r"-?\d", layout.header[j]):
-            column = columns[j]
-            doubtful = [i for i in doubtful if not column[i].lstrip("- ")[:1].isdigit()]
-    if doubtful:
-        return False
-    store.add_columns(columns, lines)
-    return True
+        if j not in texts:
+            doubtful = doubtful[~np.isfinite(np.take(columns[j], doubtful))]
+        elif not re.match(r"-?\d", layout.header[j]):
+            doubtful = doubtful[[not texts[j][i].lstrip("- ")[:1].isdigit() for i in doubtful.tolist()]]
+        if not len(doubtful):
+            return True
+    return False

@@ -49,7 +49,7 @@ class Headings:
 
     def find(self) -> list[Heading]:
         for chunk, last in with_last(self._page.chunks()):
-            if not chunk.text.strip(f"{self._separator}\n"):
+            if not chunk.text.lstrip(f"{self._separator}\n"):
                 self._gap = True
                 continue
             if not self._may_hold_a_heading(chunk):  # of most long files, only the two ends need a look

@@ -83,14 +83,11 @@ class Notation:
         self._may_group = separator in (";", "\t", "|", " ")  # as files with points between thousands do
         self._marks: set[str] = set()
 
-    def is_simple(self, mark: str) -> bool:
-        """Whether no column is text, and `mark` has been nothing but the decimal mark, and the only one."""
-        expected = self._marks or {"."}
-        return (
-            expected == {mark}
-            and self._chosen in (None, mark)
-            and all(each.is_plain for each in self.statistics)
-        )
+    @property
+    def only_mark(self) -> str | None:
+        """The decimal mark, if the file has had no other, and that one for nothing else."""
+        (mark, *others) = self._marks or {"."}
+        return mark if not others and self._chosen in (None, mark) else None
 
     def read(self, columns: dict[int, Sequence[str]], where: _Where) -> dict[int, tuple[Floats, bool]]:
         """For each column, its numbers (NaN for other cells) and whether its text is worth keeping."""
@@ -140,7 +137,7 @@ class Notation:
             if mark in text or not text.isascii()
         }
         if cell_statistics.is_plain and all(role is False for role in roles.values()):
-            values = quick.numbers(text.replace(",", "."), "\n")
+            values = quick.numbers(text.replace(",", "."))
             if values is not None and len(values) == len(column):
                 cell_statistics.numbers += int(np.isfinite(values).sum())
                 return values, False

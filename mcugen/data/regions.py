@@ -9,9 +9,10 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 from mcugen import limits
-from mcugen.data import cells, quick, separators
+from mcugen.data import cells, separators
 from mcugen.data.cells import Kind
 from mcugen.data.headings import Heading, Headings, caption_of
 from mcugen.data.layout import Row, TableLayout, filled, find_layout, normalised
@@ -198,10 +199,13 @@ def _narrowed(rows: Iterable[Row], columns: Sequence[int]) -> list[Row]:
 def _only(whole: Region, columns: Sequence[int], used: int) -> Region:
     """These columns of a region, as a page of their own."""
 
+    padding = whole.separator * columns[-1]  # for a short line
+
     def texts() -> Iterator[str]:
         for chunk in whole.page.chunks():
-            if text := quick.some_columns(chunk.text, whole.separator, columns):
-                yield text
+            if '"' not in chunk.text and len(columns) > 1:  # then a separator is all that parts two cells
+                split = ((line + padding).split(whole.separator, columns[-1] + 1) for line in chunk.lines)
+                yield "\n".join(map(whole.separator.join, map(itemgetter(*columns), split))) + "\n"
             else:
                 rows = dict(_narrowed(separators.split(chunk, whole.separator, whole.page.source), columns))
                 yield grid_text((rows.get(line, []) for line in chunk.numbers), whole.separator)

@@ -59,12 +59,6 @@ class Store:
             self.notation.statistics[names.index(name)].identifiers = True
         return self
 
-    def add_numbers(self, columns: Floats, lines: range) -> None:
-        """Append rows, given as one run for each column, of finite numbers and NaN."""
-        for cell_statistics, finite in zip(self.notation.statistics, np.isfinite(columns), strict=True):
-            cell_statistics.numbers += int(np.count_nonzero(finite))
-        self._append(columns, {}, lines)
-
     def add_columns(self, columns: Sequence[Sequence[str] | Floats], lines: Sequence[int]) -> None:
         """Append rows, given as one run of text or of numbers for each column."""
         if not lines:
@@ -74,9 +68,9 @@ class Store:
         values = np.array([read[j][0] if j in read else column for j, column in enumerate(columns)])
         finite = np.isfinite(values)
         for j in set(range(len(columns))) - set(read):
-            self.notation.statistics[j].numbers += int(finite[j].sum())
+            self.notation.statistics[j].numbers += int(np.count_nonzero(finite[j]))
         kept = {j: texts[j] for j, (_, keep) in read.items() if keep}
-        self._append(np.where(finite, values, np.nan), kept, lines)
+        self._append(values if finite.all() else np.where(finite, values, np.nan), kept, lines)
 
     def leave_out(self, reason: str, line: int) -> None:
         count, first = self._left_out.get(reason, (0, line))
@@ -183,13 +177,13 @@ class Store:
         return msgspec.msgpack.decode(self._get(span), type=list)
 
     def _append(self, columns: Floats, texts: Mapping[int, Sequence[str]], lines: Sequence[int]) -> None:
-        offset, _ = self._put(columns.tobytes())
+        offset, _ = self._put(np.ascontiguousarray(columns).data)
         spans = {j: self._put(msgspec.msgpack.encode(text)) for j, text in texts.items()}
         column_index = lines if isinstance(lines, range) else self._put(msgspec.msgpack.encode(lines))
         self._chunks.append(_Chunk(self.rows, len(lines), offset, spans, column_index))
         self.rows += len(lines)
 
-    def _put(self, data: bytes) -> _Span:
+    def _put(self, data: bytes | memoryview) -> _Span:
         return self._file.seek(0, os.SEEK_END), self._file.write(data)
 
     def _get(self, span: _Span) -> bytes:

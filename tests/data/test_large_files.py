@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mcugen import McugenError
-from mcugen.data import page, pairs, read_table, store
+from mcugen.data import delimited, page, pairs, read_table, store
 
 SIMULATED = np.random.default_rng(0).normal(size=(1500, 3)) * [1, 1e3, 1e-9]
 LINES = [",".join(map(repr, row)) for row in SIMULATED.tolist()]
@@ -91,6 +91,47 @@ def test_spellings_far_down(read, small_chunks, cell):
 def test_what_only_resembles_a_number_is_refused(read, small_chunks, cell):
     with pytest.raises(McugenError, match="line 702, column 'b'"):
         read(file_of([*LINES[:700], f"1,{cell},3", *LINES[700:]])).numbers(["b"])
+
+
+ODD_CELLS = [
+    "",
+    "NA",
+    "ERR",
+    "inf",
+    " 2",
+    "1e3",
+    '"7"',
+    '"a, b"',
+    ' "a"',
+    '5"',
+    "#3",
+    "1,5",
+    "a",
+    "note",
+    "é",
+]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_rows_read_alike_at_once_and_line_by_line(read, small_chunks, monkeypatch, seed):
+    random, separator = np.random.default_rng(seed), ",;\t"[seed % 3]
+    header, states = ["a", "note", "b"], ["ok", "low battery", ""]
+    rows = [[f"{i / 8:.2f}", random.choice(states), str(-i)] for i in range(1200)]
+    rows[300][random.integers(3)], rows[600][random.integers(3)] = random.choice(ODD_CELLS, 2)
+    rows[900] = [header, ["# 1", "ok", "2"], ["", "ok", ""], ["Sensor timeout"], ["1", "ok"]][seed % 5]
+    text = file_of(map((separator + " " * (seed % 4 == 0)).join, rows), separator.join(header))
+
+    def outcome():
+        try:
+            table = read(text)
+            found = table.notes, table.left_out, table.labels("note"), table.where(table.rows - 400)
+            return *found, table.numbers(["a", "b"]).astype(str).tolist()
+        except McugenError as error:
+            return str(error)
+
+    at_once = outcome()
+    monkeypatch.setattr(delimited, "_add_at_once", lambda *_: False)
+    assert at_once == outcome()
 
 
 def test_short_and_long_lines_do_not_cancel(read, small_chunks):
