@@ -42,9 +42,9 @@ def _interpolated(
     width, by_shifts = max(table.widths), for_speed and lines.shifts_zones(table, c)
     line, pairs, segments = None, None, len(table.knots)
     if table.degree == 1:
-        line = lines.tuned_line(table, stored_type(cover(table.ends)), horner[1], c, may_pair=for_speed)
+        line = lines.tuned_line(table, stored_type(cover(table.ends)), horner[1], c, may_pair=by_shifts)
     if line and line.paired:
-        pairs = _pairs(name, table, by_shifts, c)
+        pairs = _pairs(name, table, c)
         segments = len(pairs.literals) // 2  # the zones' entries take the first numbers
 
     if by_shifts:
@@ -66,12 +66,11 @@ def _of_zones(table: LookupTable) -> str:
     return f"for each zone of {1 << max(table.widths)} readings, a shift and a number of segments to add"
 
 
-def _pairs(name: str, table: LookupTable, with_zones: bool, c: Primitives) -> Constants:
+def _pairs(name: str, table: LookupTable, c: Primitives) -> Constants:
     """One table holds the zones too, which saves loading a second address."""
-    entries, note = [number for row in table.coefficients for number in row], "each segment's start and rise"
-    if with_zones:
-        zones = lines.zone_entries(table, before_segments=True)
-        entries, note = zones + entries, f"{_of_zones(table)}.\n * Then, from entry {len(zones)} on, {note}"
+    zones = lines.zone_entries(table, before_segments=True)
+    entries = zones + [number for row in table.coefficients for number in row]
+    note = f"{_of_zones(table)}.\n * Then, from entry {len(zones)} on, each segment's start and rise"
     return c.table(f"{name}_lines", entries, note, INT16, aligned=True)
 
 

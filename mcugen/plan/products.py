@@ -10,7 +10,9 @@ from mcugen.plan.costs import Costs
 from mcugen.plan.frontier import frontier
 from mcugen.targets.digits import approximations
 
+_LONG_OPERAND = 20  # bits
 _INNER_ERROR = 1.5  # counts: about what a second factor's own arithmetic adds
+_LEAST_INNER_ERROR = 0.5  # its last rounding alone
 
 
 class _Narrowing(NamedTuple):
@@ -36,12 +38,14 @@ class Products:
         if self.words.looped:
             return [_Narrowing(0, size, 0, 0, 0.0)]
         bytewise = self.costs.bytewise
-        kept = (
-            [8, 16, size - 1, size - 2, size - 8, size - 16]
-            if bytewise
-            else [8, 11, 13, 14, 15, 16, 17, 19, 22]
-        )
-        shapes = [(0, 0), *((truncation, 0) for truncation in ([8, 16] if bytewise else [8, 12, 16]))]
+        if bytewise:
+            kept, truncations = [8, 16, size - 1, size - 2, size - 8, size - 16], [8, 16]
+        else:
+            kept, truncations = [8, 11, 13, 14, 15, 16, 17, 19, 22], [8, 12, 16]
+        if size > _LONG_OPERAND:  # its product has few bits to spare in 32, so the steps must be finer
+            kept += [size - 3, size - 4]
+            truncations += [] if bytewise else [10, 14]
+        shapes = [(0, 0), *((truncation, 0) for truncation in truncations)]
         shapes += [(0, left_shift) for left_shift in range(8, width if bytewise or width > 32 else 0, 8)]
         return [
             _Narrowing(size - left, left, truncation, left_shift, self.costs.shift(size - left, left))
@@ -100,12 +104,17 @@ class Products:
             error = (
                 abs(ratio) * ((1 << shift) - 1) * (max(high, 0) - min(low, 0)) + (1 << truncation) - 1
             ) / 2
-            inner = _INNER_ERROR * abs(ratio * scale) * max(-operand[0], operand[1])
-            options.append(
-                (
-                    cost + self.costs.add(size),
-                    error + inner,
-                    (cost, error, Multiplier(sign << left_shift, shift, truncation), scale),
+            count = abs(ratio * scale) * max(-operand[0], operand[1])  # what one of the factor's is worth
+            way = cost, error, Multiplier(sign << left_shift, shift, truncation), scale
+            options.append((cost + self.costs.add(size), error, count, way))
+        usual, best = (
+            [
+                way
+                for *_, way in frontier(
+                    [(cost, own + inner * count, way) for cost, own, count, way in options]
                 )
-            )
-        return [option for *_, option in frontier(options)]
+            ]
+            for inner in (_INNER_ERROR, _LEAST_INNER_ERROR)
+        )
+        # The last may keep a sum within 32 bits, if its factor's own sum has bits to spare.
+        return list(dict.fromkeys([*usual, *best[-1:]]))
