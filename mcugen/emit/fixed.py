@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from mcugen.check.entry_points import always_clamped
+from mcugen.emit import halves
 from mcugen.emit.code import FunctionBody, Let, Set, Statement, let, limit, stored_name
 from mcugen.emit.lookup import lookup
 from mcugen.emit.primitives import Primitives
 from mcugen.emit.tree_keys import fixed_sums
-from mcugen.ir.integers import UINT32, bits, local_type, within
+from mcugen.ir.integers import bits, local_type, shifted, within
 from mcugen.ir.operations import Accumulate, Clamp, ForestSum, Load, Lookup, Product
 from mcugen.spec.design import FixedDesign
 from mcugen.support import ctext
@@ -54,21 +55,11 @@ class FixedCode:
             result = self.c.offset(value, self.program.offset_of(node_id))
             finer = self.program.gain_of(node_id).bit_length() - 1  # bits, where the field has a finer step
             if finer and result.bits <= 32 < self.design.outputs[k].type.bits and self.c.tuned(Store()):
-                self.body.stores[k] = self.store_halves(k, result, finer)
+                result = let(self.body.statements, f"coarse{k + 1}", result, f"in units of 2^{finer} steps")
+                self.body.stores[k] = halves.store(self.c, self.design.outputs[k], result, finer)
             else:
                 result = self.c.shift(result, -finer)
             self.body.results.append(result)
-
-    def store_halves(self, k: int, value: Value, finer: int) -> str:
-        """Write value * 2^finer to a field of 64 bits, with no variable of that width."""
-        c, field = self.c, self.design.outputs[k]
-        value = let(self.body.statements, f"coarse{k + 1}", value, f"in units of 2^{finer} steps")
-        whole = c.from_modular(Value("((uint64_t)high << 32) | low", field.type.range)).code
-        name = c.helper(
-            Store.kind, f"store_{field.type.word}", type=field.type, whole=whole, tuned=c.tuned(Store())
-        )
-        low = c.shift(value, -finer, keep=32) if finer < 32 else constant(0)
-        return f"{name}(&y->{field.member}, {low.to(UINT32)}, {c.shift(value, 32 - finer).to(UINT32)})"
 
     def is_used(self, node_id: int) -> bool:
         """A term whose weight rounds to zero reads nothing."""
@@ -150,8 +141,12 @@ class FixedCode:
         self.sums += 1
         number, reach, statements = self.sums, self.proof.totals[node_id][0], self.body.statements
         note = f"{bits(*reach)} bits, in units of {ctext.figure(accumulate.unit, 6)}"
-        start, terms = self.start(accumulate)
-        declaration, total = self.c.begin(f"sum{number}", reach, start, note)
+        name, terms = f"sum{number}", [term for term in accumulate.terms if term.weight]
+        begun = halves.begin(self.c, name, reach, accumulate.bias, list(map(self.factors, terms)), note)
+        if not begun:
+            start, terms = self.start(accumulate)
+            begun = self.c.begin(name, reach, start, note)
+        declaration, total = begun
         statements.append(declaration)
         self.add_terms(total, terms)
         result = self.c.narrow(total, accumulate.shift)
@@ -180,17 +175,24 @@ class FixedCode:
                 self.c.settled(adding, total) if len(self.program.terms) > 1 else adding
             )
 
-    def product(self, total: Value, term: Product) -> Set:
-        right = None if term.right is None else self.value(term.right)
-        return self.add_product(total, self.c.shift(self.value(term.left), term.shift), term, right)
+    def factors(self, term: Product) -> halves.Factors:
+        ranges = self.proof.ranges
+        right = _weight(term)[0] if term.right is None else Value("", ranges[term.right])
+        return Value("", shifted(ranges[term.left], term.shift)), right, term.truncation
 
-    def add_product(self, total: Value, left: Value, term: Product, right: Value | None = None) -> Set:
-        size = abs(term.weight)
-        trailing_zeros = (size & -size).bit_length() - 1
-        left_shift = 0 if term.truncation else trailing_zeros // 8 * 8
-        return self.c.multiply_add(
-            total, left, right or constant(size >> left_shift), term.weight < 0, left_shift, term.truncation
-        )
+    def product(self, total: Value, term: Product) -> Set:
+        weight, left_shift = _weight(term)
+        right = weight if term.right is None else self.value(term.right)
+        left = self.c.shift(self.value(term.left), term.shift)
+        return self.c.multiply_add(total, left, right, term.weight < 0, left_shift, term.truncation)
+
+
+def _weight(term: Product) -> tuple[Value, int]:
+    """Its magnitude without its low bytes that are zero, and the left shift that stands for those."""
+    size = abs(term.weight)
+    trailing_zeros = (size & -size).bit_length() - 1
+    left_shift = 0 if term.truncation else trailing_zeros // 8 * 8
+    return constant(size >> left_shift), left_shift
 
 
 def limits(value: Value, accumulate: Accumulate) -> list[Statement]:

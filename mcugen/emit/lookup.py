@@ -1,6 +1,6 @@
 """A Table as a C function."""
 
-from mcugen.emit import lines
+from mcugen.emit import halves, lines
 from mcugen.emit.code import CFunction, Constants, Let, Scope, Set, Statement, let
 from mcugen.emit.primitives import Primitives
 from mcugen.ir.integers import INT16, Range, cover, local_type, shifted, stored_type
@@ -138,7 +138,10 @@ def horner_steps(
             h = c.narrow(total)
         else:
             reach = cover([0, *(end << fraction for end in h.range)])
-            declaration, total = c.begin(f"rise{k + 1}", reach, constant(0))
+            name = f"rise{k + 1}"
+            declaration, total = halves.begin(c, name, reach, 0, [(h, t, 0)]) or c.begin(
+                name, reach, constant(0)
+            )
             body += [declaration, c.multiply_add(total, h, t)]
             h = c.add(coefficients[k], c.narrow(total, fraction), horner[k])
     return h

@@ -106,11 +106,11 @@ class Primitives:
         }
 
     def helper(self, kind: str, name: str, **details: Any) -> str:
-        """Helpers that differ only in their tuned bodies are told apart by a number."""
+        """Helpers that differ only in their types or their tuned bodies are told apart by a number."""
         for number in itertools.count(1):
             full = f"{self.prefix}_{name}{f'_{number}' if number > 1 else ''}"
             known = self.helpers.setdefault(full, {"kind": kind, "name": full, **details})
-            if known.get("tuned") == details.get("tuned"):
+            if all(known.get(key) == details.get(key) for key in ("type", "tuned")):
                 break
         return full
 

@@ -25,6 +25,7 @@ from mcugen.targets.value import Value, constant
 
 WIDEST_FACTOR = 32  # there are no registers for wider ones
 _MOST_IN_PLACE = 4  # bits; a longer shift is a move by a byte, and a shift back
+_HALVES = {5: 48, 6: 48, 7: 56}  # a sum's bytes, and the bits of its struct
 ANY_AVR = "defined({NAME}_AVR)"
 _WITH_MULTIPLIER = "defined({NAME}_AVR) && defined(__AVR_HAVE_MUL__)"
 # XC8 gives const pointers 24 bits, which do not fit the X and Z registers.
@@ -51,7 +52,8 @@ class Avr(Target):
                     lines = assembly.shift_in_place(source.bytes, source.signed, amount)
                     return Tuned(self.template, ANY_AVR, {"lines": lines, "in_place": True})
                 lines = assembly.shift(source.bytes, source.signed, amount, result.bytes, stored)
-                return Tuned(self.template, ANY_AVR, {"lines": lines})
+                in_halves = source.has is not None and source.has.bits in _HALVES.values()
+                return self._tuned(lines) if in_halves else Tuned(self.template, ANY_AVR, {"lines": lines})
             case MultiplyAdd(total, a, b, subtract, left_shift, truncation):
                 if max(a.bits, b.bits) <= WIDEST_FACTOR and truncation % 8 == 0:
                     lines = assembly.multiply_add(
@@ -100,6 +102,10 @@ class Avr(Target):
     def sum_type(self, prefix: str, size: int) -> CType | None:
         """Three bytes get a type of their own, since there are few registers to spare."""
         return CType(f"{prefix}_uint24_t", 24, signed=False) if size == 3 else None
+
+    def halves_type(self, prefix: str, size: int) -> CType | None:
+        width = _HALVES.get(size)
+        return CType(f"{prefix}_uint{width}_t", width, signed=False) if width else None
 
     def multiply_cost(
         self, a: int, b: int, total: int, left_shift: int, truncation: int, signed: bool

@@ -94,6 +94,10 @@ class Target:
         """A type for a sum of so many bytes, where it has a better one than <stdint.h>."""
         return None
 
+    def halves_type(self, prefix: str, size: int) -> CType | None:
+        """The same as a struct of two halves, to which only its own MultiplyAdd and Shift can be applied."""
+        return None
+
     def origin(self, low: int, high: int) -> int:
         """The reading from which it is quickest to measure an input with this range, where any will do."""
         return low

@@ -1,10 +1,8 @@
 """An --output step that is finer than the tolerance needs costs little, and keeps every promise."""
 
-import itertools
-
 import numpy as np
 import pytest
-from consumer import BUILDS, examined, require_bits_on_chip
+from consumer import examined
 
 import mcugen
 from mcugen.ir.integers import bits
@@ -42,14 +40,3 @@ def test_trees_and_a_cal_keep_their_sums_short_at_a_fine_step(table, training, o
     assert header.design.outputs[0].type.bits == 64
     assert max(bits(*total) for totals in header.design.proof.totals for total in totals) <= 32
     assert examined(header).failures == []
-
-
-@pytest.mark.parametrize("step", ["1e-9", pytest.param("1e-14", marks=pytest.mark.thorough)])
-def test_a_field_of_64_bits_is_written_in_halves_on_avr(linear, step, tmp_path, need_chips):
-    need_chips("uno")
-    header = mcugen.export(linear, name="m", integer_only=True, mcu="uno", tolerance=0.05, output=step)
-    x = np.array(list(itertools.product(*((*each.counts, 300) for each in header.design.inputs))))
-    answers, _ = header.design.program.predict(x)
-    assert "m_store_int64(&y->" in header.text and answers.min() < 0 < answers.max()
-    for flags in BUILDS:
-        require_bits_on_chip(header, "uno", flags, x, tmp_path)

@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+from mcugen.emit import halves
 from mcugen.emit.primitives import Primitives
 from mcugen.ir.integers import FIELD_TYPES, cover, within
 from mcugen.support import ctext
@@ -60,7 +61,8 @@ def products(c):
                 ),
             ]
         )
-        declaration, total = c.begin("sum", reach, constant(77))
+        in_halves = halves.begin(c, "sum", reach, 77, [(a, b, truncation)]) if subtract else None
+        declaration, total = in_halves or c.begin("sum", reach, constant(77))
         step = c.multiply_add(total, a, b, subtract, left_shift, truncation)
         code = f"{declaration.type} sum = {declaration.value}; sum {step.operator} {step.value};"
         yield code, c.narrow(total).code, (left, right), exact
