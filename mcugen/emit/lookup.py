@@ -3,7 +3,7 @@
 from mcugen.emit import halves, lines
 from mcugen.emit.code import CFunction, Constants, Let, Scope, Set, Statement, let
 from mcugen.emit.primitives import Primitives
-from mcugen.ir.integers import INT16, Range, cover, local_type, shifted, stored_type
+from mcugen.ir.integers import INT16, UINT16, UNSIGNED, Range, bits, cover, local_type, shifted, stored_type
 from mcugen.ir.operations import LookupTable, zone_starts
 from mcugen.targets.value import Value, constant
 
@@ -107,7 +107,15 @@ def _line(
     stored = _ends(name, table, c)
     body.append(Let(f"const {stored.type} *", "entry", f"&{stored.name}[segment]"))
     entry = Value(c.next(stored.type, "&entry"), cover(table.ends), stored.type)
-    start, end = let(body, "start", entry), let(body, "end", entry)
+    start = let(body, "start", entry)
+    if c.bytewise and stored.type.bits == 32 and bits(*horner[1]) <= 16:
+        name = c.helper(
+            "low_half", f"low_half_{stored.type.word}", type=stored.type, next=c.next(UINT16, "&half")
+        )
+        body.append(Let("const unsigned", "end", f"{name}(entry)", "all that the rise needs of it"))
+        end = Value("end", entry.range, UNSIGNED)
+    else:
+        end = let(body, "end", entry)
     return horner_steps([start, c.add(end, start, horner[1], "-")], table.fraction, horner, t, body, c)
 
 

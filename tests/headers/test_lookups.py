@@ -62,10 +62,11 @@ def tables():
             for flags in ("-O0", "-Og", "-O2", "-O2 -flto", "-xc++ -fno-exceptions", "-DP_PORTABLE")
         ),
         pytest.param("rv32ec", "-Os", marks=pytest.mark.thorough),
+        *(pytest.param("mega", flags, marks=pytest.mark.thorough) for flags in ("-Os", "-O0", "-O2 -flto")),
     ],
 )
 def test_a_line_has_the_same_bits_in_every_layout(chip, flags, tmp_path, need_chips):
-    need_chips(chip)
+    need_chips([chip, "cortex-m0"])
     c, rng = Primitives("p", [chips.find(chip).target]), random.Random(1)
     functions, rows, expected = [], [], []
     for k, table in enumerate(tables()):
@@ -80,7 +81,8 @@ def test_a_line_has_the_same_bits_in_every_layout(chip, flags, tmp_path, need_ch
         rows += [(k, place) for place in places]
         expected += table.at(np.array(places)).tolist()
     kinds = {(each["kind"], each.get("paired")) for each in c.helpers.values()}
-    assert ("stretch", None) in kinds and (("interpolate", True) in kinds) == (chip == "cortex-m0")
+    assert ("low_half" if chip == "mega" else "stretch", None) in kinds
+    assert (("interpolate", True) in kinds) == (chip == "cortex-m0")
 
     context = {"name": "p", "NAME": "P", "too_far": False, "tables": c.tables, "functions": functions}
     cases = "".join(f"case {k}: mcugen_y = {f.name}(mcugen_x[1]); break;" for k, f in enumerate(functions))
@@ -91,5 +93,6 @@ def test_a_line_has_the_same_bits_in_every_layout(chip, flags, tmp_path, need_ch
         f"switch (mcugen_x[0]) {{ {cases} }}",
         flags.split(),
     )
-    answers = firmware.run(chips.find(chip), call, np.array(rows, "<u4").tobytes(), tmp_path)
-    assert np.frombuffer(answers, "<i4").tolist() == expected
+    for runs_on in {chip, "cortex-m0"}:  # where an unsigned is wider than an AVR's
+        answers = firmware.run(chips.find(runs_on), call, np.array(rows, "<u4").tobytes(), tmp_path)
+        assert np.frombuffer(answers, "<i4").tolist() == expected
