@@ -66,11 +66,13 @@ class Store:
         texts = {j: column for j, column in enumerate(columns) if not isinstance(column, np.ndarray)}
         read = self.notation.read(texts, lambda row: self.where_line(lines[row]))
         values = np.array([read[j][0] if j in read else column for j, column in enumerate(columns)])
-        finite = np.isfinite(values)
+        counts = [len(lines)] * len(columns)
+        if not (finite := np.isfinite(values)).all():
+            values[~finite], counts = np.nan, list(map(np.count_nonzero, finite))
         for j in set(range(len(columns))) - set(read):
-            self.notation.statistics[j].numbers += int(np.count_nonzero(finite[j]))
+            self.notation.statistics[j].numbers += int(counts[j])
         kept = {j: texts[j] for j, (_, keep) in read.items() if keep}
-        self._append(values if finite.all() else np.where(finite, values, np.nan), kept, lines)
+        self._append(values, kept, lines)
 
     def leave_out(self, reason: str, line: int) -> None:
         count, first = self._left_out.get(reason, (0, line))

@@ -18,8 +18,6 @@ from mcugen.training.dataset import Dataset
 from mcugen.training.dataset.false_readings import require_readings
 from mcugen.training.dataset.roles import assign_roles
 from mcugen.training.dataset.suspects import suspect_inputs
-from mcugen.training.estimators.anomaly import fit_anomaly, with_test_alarms
-from mcugen.training.estimators.ellipsoid import fit_ellipsoid
 from mcugen.training.estimators.terms import powers_of, terms_of
 from mcugen.training.options import TrainOptions
 from mcugen.training.result import Training, trained
@@ -42,13 +40,17 @@ def fit(
     whole = _dataset(table, options)
     dataset, bad = (whole, []) if options.model == "anomaly" else screened(whole, options)
     searching = is_a_search(dataset, options)
-    if options.unit:
-        from mcugen.training.fleet.pilot import fit_pilot  # only a fleet needs a header's ranges here
+    if options.unit:  # each kind's modules are loaded only for it, which keeps a short run short
+        from mcugen.training.fleet.pilot import fit_pilot
 
         training = fit_pilot(dataset, polynomial_of(dataset, options), shipped)
     elif options.model == "ellipsoid":
+        from mcugen.training.estimators.ellipsoid import fit_ellipsoid
+
         training = fit_ellipsoid(dataset, options)
     elif options.model == "anomaly":
+        from mcugen.training.estimators.anomaly import fit_anomaly
+
         training = fit_anomaly(dataset, options)
     else:
         training = _cross_validated(dataset, options, searching, weigh)
@@ -72,6 +74,8 @@ def fit(
 
 
 def tested(training: Training, test: Table) -> Training:
+    from mcugen.training.estimators.anomaly import with_test_alarms
+
     return with_test_alarms(training, test) if training.model.anomaly else holdout.scored(training, test)
 
 
