@@ -91,14 +91,15 @@ class _FixedLoops(Loops):
         """If truncated, the low parts' sum must not wrap, and the shift must drop at least those bits."""
         if len(loop.dense or ()) < self.tiles.tiling.shortest or not in_order(self.targets(loop)):
             return False
-        sums, largest = list(map(self.accumulate, loop.rows)), 1 << self.operand(loop, "").bits
+        sums, largest = list(map(self.accumulate, loop.rows)), max(map(abs, self.operand(loop, "").range))
         parts = [[parted(term.weight, truncation) for term in each.terms] for each in sums]
         return (
             within(self.slot.range, INT16.range)
             and within(cover([0, *(upper for row in parts for upper, _ in row)]), INT16.range)
             and within(shifted(self.reach(loop), truncation), INT32.range)
             and all(
-                sum(lower for _, lower in row) * largest < INT32.range[1] - (1 << truncation) for row in parts
+                sum(abs(lower) for _, lower in row) * largest < INT32.range[1] - (1 << truncation)
+                for row in parts
             )
             and all(each.shift >= truncation for each in sums)
         )
@@ -138,8 +139,8 @@ class _FixedLoops(Loops):
     def tile(self, loop: Loop, number: int) -> None:
         tables, targets, count = self.tables(loop), self.targets(loop), len(loop.rows) // loop.height
         values, shift = self.operand(loop, "").range, self.relu_shift(loop)
-        is_short = len(loop.dense or ()) <= self.tiles.relu_values
-        if is_short and shift is not None and targets[-1] < self.plan.size and not loop.truncation:
+        in_slots = targets[-1] < self.plan.size
+        if self.tiles.finishes_relus and shift is not None and in_slots and not loop.truncation:
             tile = [self.tiles.neurons(loop, number, tables, values, targets[0], shift)]
         else:
             row = self.gather(loop, number, list(map(int, tables.biases)))
@@ -155,7 +156,7 @@ class _FixedLoops(Loops):
             bias = self.stream(f"biases{number}", biases, "one bias for each sum")
             row, addends = [self.begin(loop, bias)], [Value("sums[row]", UINT32.range, UINT32)]
         else:
-            parts = [part % 2**32 for bias in biases for part in parted(bias, loop.truncation)]
+            parts = [part % 2**32 for bias in biases for part in divmod(bias, 1 << loop.truncation)]
             bias = self.stream(
                 f"biases{number}", parts, f"each bias's upper bits, and its low {loop.truncation}"
             )

@@ -22,7 +22,7 @@ class Tiles:
         wishes = [target.tiling for target in c.targets if target.tiling]
         self.tiling = max(wishes, default=_ANY_CORE)  # the header has one table for all its chips
         self.lanes = min(wish.heights[0] for wish in wishes or [_ANY_CORE])
-        self.relu_values = min((target.tiling or _ANY_CORE).relu_values for target in c.targets)
+        self.finishes_relus = all((target.tiling or _ANY_CORE).relu for target in c.targets)
 
     def split(self, loop: Loop) -> list[Loop]:
         """Into a loop over the tallest tiles, a lower tile, and any row that is then left."""
@@ -62,14 +62,15 @@ class Tiles:
             ]
         height = len(rows) // tiles
         each = f"{height} sums' weights for each {'pair of values' if width == 2 else 'value'}"
-        each += f". Each sum is two: by its weights' upper bits, and by their low {loop.truncation}" * bool(
-            loop.truncation
-        )
+        if loop.truncation:
+            each += f". Each sum is two: by its weights in units of 2^{loop.truncation}, and by the rest"
         entries = _interleaved(rows, height, width)
         weight, note = Value("", cover([-1, *entries])), f"the weights, tile by tile: {each}"
         table = self.c.table(f"weights{number}", entries, note, weight.stored, aligned=True)
         lanes = max(n for n in range(1, self.lanes + 1) if height % n == 0)
-        value = stored_type(values) if self.c.bytewise and bits(*values) <= 8 else INT16
+        # An AVR gains by a value that is short or unsigned. Other chips would only get one more kernel.
+        is_narrowed = all(target.bytewise for target in self.c.targets) or bits(*values) <= 8
+        value = stored_type(values) if self.c.bytewise and is_narrowed else INT16
         tile = Tile(height, width, lanes, count % 8 if width == 2 else 0, value, table.type)
         first = f"tile * {len(entries) // tiles}u" if tiles > 1 else "0"
         return tile, f"&{table.name}[{first}], &v[{loop.dense.start}], {count}u"
@@ -95,9 +96,12 @@ class Tiles:
         return c.helper(Tile.kind, name, tuned=c.tuned(tile), **details)
 
 
-def parted(number: int, truncation: int) -> tuple[int, int]:
-    """Its upper bits, and its `truncation` low ones."""
-    return divmod(number, 1 << truncation)
+def parted(weight: int, truncation: int) -> tuple[int, int]:
+    """As upper * 2^truncation + lower. The lower part takes either sign, so that its sums stay small."""
+    upper = (weight + (1 << truncation) // 2) >> truncation
+    if truncation and upper == INT16.range[1] + 1:  # rounding up must not cost it its type
+        upper -= 1
+    return upper, weight - (upper << truncation)
 
 
 def _interleaved(rows: Sequence[Sequence[int]], height: int, width: int) -> list[int]:

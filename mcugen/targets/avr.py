@@ -39,7 +39,7 @@ class Avr(Target):
     multiply = 2
     load = 3
     branch = 2
-    tiling = Tiling((4, 3, 2, 1), relu_values=16)
+    tiling = Tiling((4, 3, 2, 1), relu=True)
     trims_table = True
     table_byte = 0.15
     pace = 3

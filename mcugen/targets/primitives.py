@@ -140,7 +140,7 @@ class Tiling(NamedTuple):
     heights: tuple[int, ...]  # tallest first: the numbers of sums that it is quick to keep in registers
     width: int = 1  # the values that one step takes
     shortest: int = 1  # the fewest values for which a tile beats one sum at a time
-    relu_values: int = 0  # the most values for which a layer gains enough by its own tile, of ReLUs
+    relu: bool = False  # whether finishing ReLUs in registers is worth a tile's code for each shift
 
 
 @dataclass(frozen=True)

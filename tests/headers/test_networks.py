@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import mcugen
 from mcugen.data.statistics import describe_inputs
 from mcugen.emit.primitives import Primitives
-from mcugen.emit.tiles import Tiles
+from mcugen.emit.tiles import Tiles, parted
 from mcugen.ir.integers import INT16, bits
 from mcugen.support.templating import render
 from mcugen.targets import chips
@@ -94,6 +94,24 @@ def test_tiles_take_wide_weights_in_two_parts(chip, tmp_path, need_chips):
     assert_same_bits(header, chip, "-Os", tmp_path)
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("chip", ["mega", "cortex-m0"])
+def test_a_long_layer_of_wide_weights_still_takes_tiles(chip, tmp_path, need_chips):
+    need_chips(chip)
+    model = network((600, 4, 2), top=20_000)
+    narrow = mcugen.export(model, integer_only=True, mcu="cortex-m0", tolerance=1).design
+    header = mcugen.export(model, name="m", integer_only=True, mcu=chip, tolerance=0.3 * narrow.bounds[0])
+    assert widest_sum(header.design) > 32 and "int64_t" not in header.text
+    assert_same_bits(header, chip, "-Os", tmp_path)
+
+
+@pytest.mark.parametrize("weight", [-(2**23), -129, -128, -1, 0, 127, 128, 2**23 - 129, 2**23 - 1])
+def test_a_weight_of_24_bits_parts_into_two_of_16(weight):
+    upper, lower = parted(weight, 8)
+    assert upper * 256 + lower == weight and -(2**15) <= upper < 2**15
+    assert -128 <= lower < (256 if upper == 2**15 - 1 else 128)
+
+
 def test_avr_multiplies_single_bytes_where_the_tolerance_allows(tmp_path, need_chips):
     need_chips("uno")
     header = awkward("uno", top=20, tolerance=20)
@@ -134,9 +152,9 @@ def test_avr_finishes_a_relu_after_any_shift(flags, tmp_path, need_chips):
     assert np.frombuffer(got, "<i2").reshape(-1, 2).tolist() == expected
 
 
-def test_avr_finishes_short_layers_in_their_tiles():
+def test_avr_finishes_its_hidden_layers_in_their_tiles():
     text = awkward("uno").text
-    assert "m_relu4_" in text and "m_relu3_" in text and "m_tile4_" in text
+    assert "m_relu4_" in text and "m_relu3_" in text and "m_tile2_" in text
 
 
 @pytest.mark.parametrize("classifier", [False, True])
