@@ -5,7 +5,7 @@ scikit-learn's MLP minimises the same cost in the same way, and takes over twice
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,15 @@ _FIRST_ROWS = 20_000  # a longer table's fit begins on this many
 _LAST_WORK = 4_000_000  # rows times steps, for its end on all of them
 
 _Singles = NDArray[np.float32]
+
+
+class _Views(NamedTuple):
+    """One layer's part of the weights and of their gradient."""
+
+    biases: _Singles
+    gains: _Singles
+    slopes: Floats
+    zeros: _Singles  # np.maximum is three times as quick against an array as against a number
 
 
 class Network:
@@ -48,15 +57,21 @@ class Network:
         ]
         ends = itertools.accumulate((a * b for a, b in self.shapes), initial=0)
         self.spans = list(itertools.starmap(slice, itertools.pairwise(ends)))  # of each layer's weights
-        # np.maximum is three times as quick against an array as against a number.
-        self.zeros = np.zeros((max(hidden), len(x)), np.float32)
+        # A fit's time is mostly that of NumPy's calls, so whatever can be is made once.
+        self.weights, self.gradient = np.empty(self.spans[-1].stop, np.float32), np.empty(self.spans[-1].stop)
+        self.wide_shares = self.shares.astype(np.float64)
+        zeros = np.zeros((max(hidden), len(x)), np.float32)
+        self.layers = [
+            _Views(theta[:, :1], theta[:, 1:], slopes, zeros[: len(theta)])
+            for theta, slopes in zip(self._thetas(self.weights), self._thetas(self.gradient), strict=True)
+        ]
         # Small weights keep the header's proven bound tight. A short table gets less of that.
         self.decay = (min(0.1, len(x) / 10_000) if l2 is None else l2) / len(x)
 
     def best_seed(self) -> int:
         """From some starts the neurons die early, and the network never recovers. A short trial shows it."""
         few = self._thinned(_TRIAL_ROWS)
-        return min(range(_STARTS), key=lambda seed: few.cost(few._descend(few._start(seed), _TRIAL_STEPS))[0])
+        return min(range(_STARTS), key=lambda seed: few.cost(few._descend(few._start(seed), _TRIAL_STEPS)))
 
     def fit(self, seed: int, steps: int | None) -> list[Layer]:
         first = self._thinned(_FIRST_ROWS)
@@ -66,32 +81,33 @@ class Network:
         *hidden, last = self._thetas(weights)
         return [*(layer(theta, "relu") for theta in hidden), layer(last)]
 
-    def cost(self, weights: Floats) -> tuple[float, Floats]:
-        """And its gradient, by back-propagation."""
-        thetas, values = self._thetas(weights.astype(np.float32)), [self.x]
-        for theta in thetas:
-            values.append(np.dot(theta[:, 1:], values[-1]))
-            values[-1] += theta[:, :1]
-            if theta is not thetas[-1]:
-                np.maximum(values[-1], self.zeros[: len(theta)], out=values[-1])
+    def cost(self, weights: Floats) -> float:
+        """It leaves its gradient in `self.gradient`, by back-propagation."""
+        self.weights[:] = weights
+        values = [self.x]
+        for each in self.layers:
+            values.append(total := np.dot(each.gains, values[-1]))
+            total += each.biases
+            if each is not self.layers[-1]:
+                np.maximum(total, each.zeros, out=total)
         losses, error = self._losses(values.pop())
         error *= self.shares
-        cost, gradient = float(losses.astype(np.float64) @ self.shares), np.empty_like(weights)
-        for theta, slope in zip(thetas[::-1], self._thetas(gradient)[::-1], strict=True):
-            below, gains = values.pop(), theta[:, 1:]
-            cost += self.decay / 2 * float(np.vdot(gains, gains))
-            slope[:, 0] = error.sum(axis=1)
-            slope[:, 1:] = np.dot(error, below.T) + self.decay * gains
+        cost = float(np.dot(losses.astype(np.float64), self.wide_shares))
+        for each in reversed(self.layers):
+            below = values.pop()
+            cost += self.decay / 2 * float(np.vdot(each.gains, each.gains))
+            each.slopes[:, 0] = np.add.reduce(error, axis=1)
+            each.slopes[:, 1:] = np.dot(error, below.T) + self.decay * each.gains
             if values:
-                error = np.dot(gains.T, error)
+                error = np.dot(each.gains.T, error)
                 error *= below > 0
-        return cost, gradient
+        return cost
 
     def _losses(self, scores: _Singles) -> tuple[_Singles, _Singles]:
         """Each row's squared error or cross-entropy, and its derivative by each score."""
         if not self.classes:
             error = scores - self.y
-            return (error * error).sum(axis=0) / 2, error
+            return np.add.reduce(error * error) / 2, error
         # Two classes have one score, which is the second's less the first's.
         total = np.logaddexp(0, scores[0]) if self.classes == 2 else _log_sum_exp(scores)
         return total - (scores * self.y).sum(axis=0), np.exp(scores - total) - self.y
@@ -99,10 +115,13 @@ class Network:
     def _descend(self, weights: Floats, steps: int) -> Floats:
         from scipy.optimize import fmin_l_bfgs_b
 
+        def gradient(_: Floats) -> Floats:
+            """L-BFGS-B asks for it after the cost of the same weights."""
+            return self.gradient.copy()
+
         with np.errstate(all="ignore"):  # a line search may try weights that overflow, and then steps back
-            return np.asarray(
-                fmin_l_bfgs_b(self.cost, weights, maxiter=steps, maxfun=20 * steps, pgtol=1e-6)[0]
-            )
+            found = fmin_l_bfgs_b(self.cost, weights, gradient, maxiter=steps, maxfun=20 * steps, pgtol=1e-6)
+        return np.asarray(found[0])
 
     def _start(self, seed: int) -> Floats:
         """Glorot and Bengio's uniform draw."""
