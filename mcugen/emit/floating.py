@@ -102,12 +102,16 @@ def _looked_up(name: str, node: ScaledLookup, operand: str, function: CFunction)
     entry = f"{function.name}(({local_type((0, last))}){steps})"
     return [
         Let("float", steps, f"{operand} * {ctext.single(1 / node.step)}", "the place in the table"),
-        *limit(steps, "0.0f", ctext.single(last)),
+        *_held_within(steps, Fraction(0), Fraction(last)),
         Let("const float", name, f"(float){entry} * {ctext.single(node.scale)}"),
     ]
 
 
 def limits(name: str, node: Sum) -> list[Statement]:
+    return _held_within(name, node.low, node.high)
+
+
+def _held_within(name: str, low: Fraction | None, high: Fraction | None) -> list[Statement]:
     """Each limit is written once, so that its test and its value cannot differ."""
     declarations: list[Statement] = []
 
@@ -117,7 +121,7 @@ def limits(name: str, node: Sum) -> list[Statement]:
         declarations.append(Let("const float", f"{name}_{side}", ctext.single(end)))
         return f"{name}_{side}"
 
-    tests = limit(name, written("least", node.low), written("most", node.high))
+    tests = limit(name, written("least", low), written("most", high))
     return [*declarations, *tests]
 
 

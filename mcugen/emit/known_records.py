@@ -44,5 +44,8 @@ def known_records(calibration: Calibration) -> dict[str, KnownRecord]:
 
 
 def _at_limits(layout: Layout) -> list[int]:
-    """The limit that is further from zero, where every product counts the most."""
-    return [max(each.high, each.low, key=abs) for each in layout.parameters]
+    """The limit that is further from zero, where every product counts the most. Ties go each way in turn."""
+    ends = (
+        (each.low, each.high) if k % 2 else (each.high, each.low) for k, each in enumerate(layout.parameters)
+    )
+    return [max(pair, key=abs) for pair in ends]

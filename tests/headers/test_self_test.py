@@ -24,6 +24,7 @@ HEADERS = [
     *(("trees", seed, False, "speed") for seed in (1, 2)),
     ("trees", 5, True, "size"),
     ("calibrated", 0, True, "speed"),
+    ("calibrated", 1, True, "speed"),
     ("calibrated", 2, False, "speed"),
     *(("streams", seed, seed != 3, "speed") for seed in (1, 2, 3)),
     ("anomaly", 0, True, "speed"),
