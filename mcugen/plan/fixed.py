@@ -36,7 +36,7 @@ _BYTE_WEIGHTS = WordLengths(True, 16, 8, 32)  # only for a tolerance that they m
 _TWO_PARTS = [WordLengths(True, 16, 24, 40, narrow_first) for narrow_first in (True, False)]  # for tiles
 _MANY_SEGMENTS = 200  # beyond which wider arithmetic may pay for itself
 _MOST_RESCUED = 300  # terms that may be unrolled after all
-_LONGEST_POLYNOMIAL = 1000  # the same on a small 32-bit core, where it takes little more flash than a loop
+_LONGEST_POLYNOMIAL = 1000  # the same where 64-bit products are slow; planning it takes some seconds
 _TERM_BYTES = 80  # of unrolled code on an AVR, at the most
 _FURTHEST_ORIGIN = 4  # spans from an input's range: a stored weight's rounding grows with the distance
 _ROOM = 1.25  # over the best bound seen, for a default tolerance that is loosened
@@ -68,22 +68,25 @@ class _WordLengthSearch:
         self.sources = fixed_sources(needs) if needs.traits.discontinuous else ()
 
     def _widths(self) -> list[WordLengths]:
-        """A loop treats all terms alike, which can cost the tolerance, or need sums of 64 bits.
+        """Loops for a large graph. One that is not too large is unrolled sooner than take a slow loop.
 
-        Unrolled code may then still do with 32, and take a tenth of the time.
+        A loop is slow if it has products of values, which it finds through a table, or sums of 64 bits.
         """
-        needs, graph = self.needs, self.needs.graph
+        needs, graph, costs = self.needs, self.needs.graph, self.costs
         if not needs.loops(graph):
             return _UNROLLED
-        widths, for_size = self._looped_widths(), needs.options.optimize == "size"
+        widths, terms = self._looped_widths(), graph.term_count
         flashes = (part.flash for part in needs.options.parts if part.flash)
-        too_long = any(graph.term_count * _TERM_BYTES > flash / 2 for flash in flashes)
-        is_last_resort = for_size or graph.neurons or too_long
-        if graph.term_count <= _MOST_RESCUED:
-            widths = widths + _UNROLLED
-        elif self.costs.widens_slowly and graph.products and not (is_last_resort or self.costs.bytewise):
-            widths = widths + _UNROLLED[:1] * (graph.term_count <= _LONGEST_POLYNOMIAL)
-        return widths if is_last_resort else sorted(widths, key=lambda words: words.sum_bits > 32)
+        too_long = any(terms * _TERM_BYTES > flash / 2 for flash in flashes)
+        if too_long or graph.neurons or needs.options.optimize == "size":
+            return widths + _UNROLLED * (terms <= _MOST_RESCUED)
+        # A 32-bit core with a multiplier holds a polynomial's term in about as much code as table.
+        unrolls_well = graph.products and not (costs.bytewise or costs.by_shifts)
+        if terms <= _MOST_RESCUED:
+            widths = [_UNROLLED[0], *widths, *_UNROLLED[1:]] if unrolls_well else widths + _UNROLLED
+        elif unrolls_well and costs.widens_slowly and terms <= _LONGEST_POLYNOMIAL:
+            widths = [*widths, _UNROLLED[0]]
+        return sorted(widths, key=lambda words: words.sum_bits > 32)
 
     def _looped_widths(self) -> list[WordLengths]:
         graph, widths, for_size = self.needs.graph, _LOOPED, self.needs.options.optimize == "size"

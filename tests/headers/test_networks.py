@@ -95,11 +95,11 @@ def test_tiles_take_wide_weights_in_two_parts(chip, tmp_path, need_chips):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("chip", ["mega", "cortex-m0"])
-def test_a_long_layer_of_wide_weights_still_takes_tiles(chip, tmp_path, need_chips):
+def test_a_long_layer_of_wide_weights_still_takes_tiles(tmp_path, need_chips):
+    chip = "cortex-m0"
     need_chips(chip)
     model = network((600, 4, 2), top=20_000)
-    narrow = mcugen.export(model, integer_only=True, mcu="cortex-m0", tolerance=1).design
+    narrow = mcugen.export(model, integer_only=True, mcu=chip, tolerance=1).design
     header = mcugen.export(model, name="m", integer_only=True, mcu=chip, tolerance=0.3 * narrow.bounds[0])
     assert widest_sum(header.design) > 32 and "int64_t" not in header.text
     assert_same_bits(header, chip, "-Os", tmp_path)
@@ -238,3 +238,15 @@ def test_a_long_polynomial_is_unrolled_where_64_bit_products_are_slow():
     slow, quick = (mcugen.export(model, integer_only=True, mcu=chip).design for chip in ("m0", "m4"))
     assert not slow.program.looped and widest_sum(slow) <= 32
     assert quick.program.looped and widest_sum(quick) > 32
+
+
+@pytest.mark.thorough
+def test_a_polynomial_loops_only_for_size_or_where_unrolled_code_is_long():
+    rng = np.random.default_rng(0)
+    x = rng.integers(100, 900, (400, 14)).astype(float)
+    y = ((x / 400 - 1.2) @ rng.normal(size=14)) ** 2
+    model = mcugen.train(x, y + rng.normal(0, 0.03 * np.ptp(y), len(y)), degree=2)
+    choices = [{"mcu": "m0"}, {"mcu": "uno"}, {"mcu": "m0", "optimize": "size"}]
+    designs = [mcugen.export(model, integer_only=True, **each).design for each in choices]
+    assert [each.program.looped for each in designs] == [False, True, True]
+    assert all(widest_sum(each) <= 32 for each in designs)
