@@ -228,7 +228,10 @@ def _quantizations(
 
 
 def _finding(fit: Segmentation, operand: int, costs: Costs) -> tuple[float, float]:
-    """What it costs to find a segment, as emit/lookup.py does it, and the bytes of table that this takes."""
+    """What it costs to find a segment, and the bytes of table that this takes.
+
+    A target that shifts its zones trades time for bytes at about their price, so this serves it too.
+    """
     count, width = len(fit.knots), int(fit.widths.max())
     index = count.bit_length()
     if fit.widths.min() == width:
