@@ -53,15 +53,18 @@ class FixedRequirements(Requirements):
     def _scales(self, k: int) -> list[Fraction]:
         """The units that an output may be worked out in: its step, and coarser ones if --output is too fine.
 
-        Those are the two nearest the default step. Each must reach the limits of a --clamp exactly.
+        Those are the two nearest the default step, and the two coarsest that the tolerance leaves room for.
+        Each must reach the limits of a --clamp exactly.
         """
         field = self.outputs[k]
-        if not self.output_requests[k].step:
-            return [field.step]
         default = steps.output_step((field.low, field.high), self.wanted[k])
-        scales = (field.step * 2**n for n in range(1, (default // field.step).bit_length() + 1))
+        if not self.output_requests[k].step or field.step > default:
+            return [field.step]
+        near = (default // field.step).bit_length()  # doublings, to just past the default step
+        room = max(int(self.wanted[k] / 1.5 / field.step).bit_length() - 1, near)
+        scales = (field.step * 2**n for n in range(1, room + 1))
         exact = [scale for scale in scales if not any(end % scale for end in self.clamps[k] or ())]
-        return [field.step, *exact[-2:]]
+        return sorted({field.step, *exact[:near][-2:], *exact[near:][-2:]})
 
     def shares(self, tolerances: Floats) -> Floats:
         """The tolerance of each of the graph's outputs. A margin is shared by two scores."""
