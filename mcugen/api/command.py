@@ -1,13 +1,12 @@
 """The command line that repeats a call, for a report to show."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from mcugen.data import Data
 from mcugen.support import files
 from mcugen.support.options import Options
-from mcugen.support.terminal import quoted
+from mcugen.support.terminal import for_a_shell
 from mcugen.training.options import Share
 
 _IN_MEMORY = "DATA.csv"  # stands for rows that came from Python
@@ -17,7 +16,7 @@ def command_line(verb: str, data: Data | None, *options: Options, more: tuple[st
     given = {each.flag(name): value for each in options for name, value in each.given().items()}
     words = [word for flag, value in given.items() for word in _option(flag, value)]
     sources = [] if data is None else map(str, files.paths_in(data) or [_IN_MEMORY])
-    return " ".join(map(_for_a_shell, ["mcugen", verb, *sources, *words, *more]))
+    return " ".join(map(for_a_shell, ["mcugen", verb, *sources, *words, *more]))
 
 
 def _option(flag: str, value: Any) -> Iterator[str]:
@@ -38,7 +37,3 @@ def _option(flag: str, value: Any) -> Iterator[str]:
 
 def _plain(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def _for_a_shell(word: str) -> str:
-    return word if re.fullmatch(r"[-\w.,:=/+]+", word) else quoted(word)

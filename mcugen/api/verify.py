@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from mcugen.api.testbench import design_of_trees
 from mcugen.board.listening import FirmwareOptions, transcript_of
 from mcugen.data import Data, ReadOptions, read_table
 from mcugen.errors import McugenError
 from mcugen.model import Model, as_model
 from mcugen.report import verdicts
+from mcugen.spec import contract as contracts
 from mcugen.spec import split
 from mcugen.support import files
 from mcugen.support.options import takes
@@ -42,10 +44,12 @@ def verify(
         units = [loaded.fleet.unit] if loaded.fleet else []
         table = None if data is None else read_table(data, ReadOptions.read(options), wanted, units)
         source, firmware = split.read(header), FirmwareOptions.read(options)
-        transcript = transcript_of(firmware)
+        text = contracts.as_text(source)
+        transcript = transcript_of(firmware, contracts.prefix_in(text))
         result = examine_file(loaded, source, str(header), table, checking)
-        if transcript:
-            on_board.judge(result, source, transcript, str(firmware.port or firmware.log))
+        if transcript and result.contract:
+            design = design_of_trees(loaded, text)
+            on_board.judge(result, source, design, transcript, str(firmware.port or firmware.log))
     except McugenError as error:
         if junit:  # or an older report would still say that all is well
             files.write(junit, verdicts.junit([Verification(str(header))], str(error)))

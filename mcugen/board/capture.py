@@ -50,6 +50,7 @@ class Capture:
             )
         self.sink = Sink(path, columns)
         self.points: list[tuple[Floats, list[float]]] = []  # the readings and the references of each
+        self.whole = np.ones(len(self.names), dtype=np.bool_)  # the columns that print only whole numbers
 
     def run(self) -> None:
         hint = "" if self.stream.named or self.options.columns else " --columns gives them names."
@@ -58,6 +59,12 @@ class Capture:
             self._record(self.options.seconds)
         else:
             self._calibrate()
+
+    @property
+    def averaged_counts(self) -> list[str]:
+        """The columns that the board prints as whole numbers, and whose means are not."""
+        fractions = np.any([readings % 1 != 0 for readings, _ in self.points], axis=0)
+        return list(itertools.compress(self.names, self.whole & fractions))
 
     def _write(self, names: Sequence[str], rows: Sequence[Sequence[float]]) -> None:
         constants = dict(self.options.constants)
@@ -151,6 +158,7 @@ class Capture:
                 continue
             times = np.append(times, [each.time for each in samples])
             values = np.vstack([values, [each.values[self.kept] for each in samples]])
+            self.whole &= (values[-len(samples) :] % 1 == 0).all(axis=0)
             if (start := settling.window_start(times, self.options.samples)) is not None:
                 window = settling.judge(values[start:])
                 if not (moving := list(itertools.compress(self.names, window.moving))):

@@ -1,6 +1,7 @@
 """Collecting a testbench's output from a port or a log."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from mcugen.support.progress import progress
 from mcugen.verification.transcript import Transcript
 
 _ATTEMPTS = 3  # runs that may break off before the test is given up
-_MOST_LINES = 20_000  # several whole runs
+_MOST_LINES = 40_000  # several whole runs of several tests
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,24 @@ class FirmwareOptions(port.PortOptions):
             raise McugenError("Give --port or --log, not both.")
 
 
-def transcript_of(options: FirmwareOptions) -> Transcript | None:
+def transcript_of(options: FirmwareOptions, name: str) -> Transcript | None:
+    """`name` is the header's."""
     if options.log is not None:
-        return _from_log(options.log)
-    return None if options.port is None else _from_port(options)
+        return _from_log(options.log, name)
+    return None if options.port is None else _from_port(options, name)
 
 
-def _from_log(log: Path) -> Transcript:
+def _from_log(log: Path, name: str) -> Transcript:
     data = files.read(log, limits.LOG_BYTES)
     limits.check(len(data), limits.LOG_BYTES, f"bytes in {log}")
-    transcript = Transcript()
+    transcript = Transcript(name)
     transcript.feed(data.replace(b"\0", b"").decode("latin-1"))  # PowerShell writes UTF-16
     return transcript
 
 
-def _from_port(options: port.PortOptions) -> Transcript:
+def _from_port(options: port.PortOptions, name: str) -> Transcript:
     """Up to the end of the first whole run. A test that stops is for the judge to report."""
-    transcript = Transcript()
+    transcript = Transcript(name)
     with port.opened(options) as device, progress(f"Listening to {device.name}"):
         heard_at, last = time.monotonic(), ""
         while not _is_over(transcript) and time.monotonic() - heard_at < 2 * options.timeout:
@@ -67,5 +69,6 @@ def _from_port(options: port.PortOptions) -> Transcript:
 
 
 def _is_over(transcript: Transcript) -> bool:
-    runs = transcript.runs
-    return any(run.whole for run in runs) or len(runs) > _ATTEMPTS or transcript.lines > _MOST_LINES
+    """Once any test has begun too often, the firmware is resetting, or has no test of this name."""
+    begun = max(Counter(run.opening for run in transcript.every).values(), default=0)
+    return any(run.whole for run in transcript.runs) or begun > _ATTEMPTS or transcript.lines > _MOST_LINES

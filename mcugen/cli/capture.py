@@ -13,6 +13,7 @@ from mcugen.board.options import CaptureOptions
 from mcugen.board.stream import Stream
 from mcugen.cli.common import FILE, GroupedCommand, options_of
 from mcugen.support import files
+from mcugen.support.terminal import for_a_shell
 
 
 class _Terminal:
@@ -60,3 +61,8 @@ def command(path: Path, **options: Any) -> None:
             terminal.tell(
                 f"Added {rows:,} row{'s' * (rows != 1)} to {path}." if rows else "No row was added."
             )
+            if names := capture.averaged_counts:
+                steps = " ".join(f"--input {for_a_shell(f'{name}=::1')}" for name in names)
+                terminal.tell(
+                    f"The rows are means. For fields that take the board's whole numbers, build with {steps}"
+                )

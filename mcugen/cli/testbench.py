@@ -8,7 +8,6 @@ import click
 from mcugen.api.testbench import TestbenchOptions, testbench
 from mcugen.cli.common import FILE, GroupedCommand, options_of
 from mcugen.report.verdicts import listed_calls
-from mcugen.verification.testbench import Testbench
 
 
 @click.command("testbench", cls=GroupedCommand)
@@ -25,23 +24,12 @@ def command(model: Path, header: Path, path: Path, **options: Any) -> None:
     test = testbench(model, header, path, **options)
     click.echo(f"Wrote {path}. Its calls: {listed_calls(test.calls)}.")
     if test.long_bytes:
-        click.echo(_long_form(test))
+        click.echo("It takes its long form on a 32-bit chip, and on an AVR that is sure to have room.")
+        click.echo(test.about_long_form)
     click.echo(
         f'\n    #include "{path.name}"\n\n'
         "    for (;;) {\n"
         f"        {test.name}_test_run(put); /* void put(char c) prints a character */\n"
         "    }\n\n"
         f"Load that firmware, and then run: mcugen verify {model} {header} --port PORT"
-    )
-
-
-def _long_form(test: Testbench) -> str:
-    short, long, every = test.thresholds
-    more = (
-        f"{long:,} of the trees' {every:,} thresholds, not {short:,}" if long > short else "more stored cases"
-    )
-    return (
-        f"Its long form tries {more}, in {test.long_bytes:,} more bytes of flash.\n"
-        "That is the form on a 32-bit chip, and on an AVR that is sure to have room. "
-        f"To choose, define {test.name.upper()}_TEST_LONG as 1 or 0."
     )

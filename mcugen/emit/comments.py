@@ -1,6 +1,7 @@
 """What a header says of itself: its opening comment, and the options that made it."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from mcugen.ir.operations import ScaledLookup
@@ -19,6 +20,12 @@ def options_line(options: ExportOptions) -> str:
     """JSON in ASCII, with every character that could disturb a comment written as an escape."""
     plain = json.dumps(options.given())
     return "Options: " + plain.replace("*", r"\u002a").replace("?", r"\u003f")
+
+
+def options_in(header: str) -> ExportOptions:
+    """The inverse of options_line."""
+    found = re.search(r"^ \* Options: (\{.*\})$", header, re.MULTILINE)
+    return ExportOptions.read(json.loads(found[1]) if found else {})
 
 
 def tuning(options: ExportOptions) -> list[str]:

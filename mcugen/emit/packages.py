@@ -11,6 +11,7 @@ from pathlib import Path
 from mcugen.emit.header import Header
 from mcugen.emit.interface import interface
 from mcugen.errors import McugenError
+from mcugen.model import Trees
 from mcugen.spec import contract as contracts
 from mcugen.spec.design import FixedDesign
 from mcugen.support.templating import render
@@ -112,8 +113,9 @@ def _rendered(header: Header, kind: str) -> dict[str, str]:
         from mcugen.verification import testbench
         from mcugen.verification.examine import open_bench
 
+        trees = isinstance(design.model.body, Trees)
         with open_bench(header.contract, design.model, header.whole.encode(), None) as bench:
-            test = testbench.plan(bench, header.whole, f"{header.name}.h")
+            test = testbench.plan(bench, header.whole, f"{header.name}.h", design if trees else None)
         files[f"examples/Testbench/{header.name}_test.h"] = test.text
     source = {f"src/{header.name}.c": header.source} if header.source else {}
     return {f"src/{header.name}.h": header.text, **source, **files}

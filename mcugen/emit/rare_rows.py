@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcugen.check.trees import keys_of
 from mcugen.ir.operations import Accumulate
 from mcugen.ir.program import FixedProgram
 from mcugen.ir.trees import IntegerForest
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.support.arrays import Flags, Floats, Integers
+from mcugen.verification.branch_rows import keys_in
 from mcugen.verification.entry_points import Arguments
 from mcugen.verification.samples import Domain
 
@@ -33,20 +33,6 @@ def rare_rows(
         events += _overturned_leads(forest, keys_in(design, x))
     firsts = {int(each.argmax()) for each in events}
     return x[sorted(first for first in firsts if first >= len(tried))]
-
-
-def keys_in(design: Design, x: Arguments) -> Integers:
-    """Rows of predict's inputs as the keys that trees compare."""
-    if isinstance(design, FixedDesign):
-        return np.asarray(x - [each.low for each in keys_of(design.program)])
-    return np.asarray(np.sign(x).astype(np.int64) * abs(x).astype(np.float32).view(np.int32))
-
-
-def inputs_for(design: Design, keys: Integers) -> Arguments:
-    """The inverse of keys_in."""
-    if isinstance(design, FixedDesign):
-        return np.asarray(keys + [each.low for each in keys_of(design.program)])
-    return np.asarray(np.sign(keys) * abs(keys).astype(np.int32).view(np.float32).astype(np.float64))
 
 
 def _each_class(scores: Floats, margin: float) -> Iterator[Flags]:

@@ -4,7 +4,6 @@ Its inputs come from the same generator. One digest stands for every table's ent
 Floats may differ between compilers, so those are stored, and compared within their bounds.
 """
 
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -12,14 +11,12 @@ import numpy as np
 
 from mcugen.check import entry_points
 from mcugen.check.trees import keys_of
-from mcugen.emit.branch_rows import branch_rows
 from mcugen.emit.code import Constants, FunctionBody
 from mcugen.emit.known_records import SERIAL, KnownRecord, known_records
 from mcugen.emit.primitives import Primitives
-from mcugen.emit.rare_rows import inputs_for, keys_in, rare_rows
+from mcugen.emit.rare_rows import rare_rows
 from mcugen.emit.tree_keys import sums_type
 from mcugen.ir.integers import FLOAT, INT16, UINT8, UINT32, CType
-from mcugen.ir.operations import ForestSum
 from mcugen.ir.trees import IntegerForest
 from mcugen.model.calibration import Calibration, Status
 from mcugen.model.stream import EMA_SCALE
@@ -27,6 +24,7 @@ from mcugen.spec.design import Design, FixedDesign, FloatDesign
 from mcugen.support import ctext
 from mcugen.support.arrays import Floats, Integers
 from mcugen.verification import stimulus, streams
+from mcugen.verification.branch_rows import for_sums, forest_of, inputs_for, keys_in
 from mcugen.verification.entry_points import Arguments, Struct
 from mcugen.verification.entry_points import entry_points as entries_of
 from mcugen.verification.records import Words
@@ -43,7 +41,7 @@ _FNV_PRIME = 16_777_619  # odd, so that no one wrong value leaves the digest as 
 def context(design: Design, body: FunctionBody, tables: Sequence[Constants], c: Primitives) -> dict[str, Any]:
     """For templates/self_test.j2. `tables` are all that predict and a cal read."""
     tables = _of_numbers(tables)
-    forest = next((node.forest for node in design.program.nodes if isinstance(node, ForestSum)), None)
+    forest = forest_of(design)
     in_code = (
         forest.run if forest and any(each.name == f"{c.prefix}_trees" for each in body.functions) else None
     )
@@ -141,10 +139,9 @@ class _Calls:
     def _branches(self, forest: IntegerForest, most: int | None = None) -> Arguments:
         """Rows that go on from the script's latest."""
         design = self.design
-        (start,) = keys_in(design, stimulus.values_of(self.columns.each, [self.script.row])).tolist()
+        (start,) = keys_in(design, stimulus.values_of(self.columns.each, [self.script.row]))
         box = tuple(each.range for each in keys_of(design.program))
-        rows = itertools.islice(branch_rows(forest, box, tuple(start)), most)
-        return inputs_for(design, np.array([start, *rows]))
+        return inputs_for(design, np.vstack([start, for_sums(forest, box, start)[:most]]))
 
     # ---- a stream ----
 

@@ -19,7 +19,6 @@ from mcugen.ir.graph import Graph, LeafSum, Node
 from mcugen.ir.integers import bits, within
 from mcugen.ir.operations import Clamp, ForestSum, Format
 from mcugen.ir.program import in_float32
-from mcugen.ir.tree_tables import tables_of
 from mcugen.ir.trees import Box, Branch, Forest, IntegerForest, LinkedTree, Split, halves, joined
 from mcugen.limits import THRESHOLD_ROW_BYTES
 from mcugen.plan.merging import merge
@@ -33,7 +32,6 @@ _LEAVES_SHARE = 0.95  # of the tolerance; the rest is for what follows the trees
 _FLOAT_SHARE = 1 / 64  # the same in a float header that is optimized for speed
 _FLASH_SHARE = 0.75  # of a named chip's, which nested ifs may take
 _MOST_INLINE = 8000  # splits, beyond which compilers take minutes
-_LOOP_BYTES = 120
 
 
 def fixed_sources(needs: FixedRequirements) -> tuple[Clamp | ForestSum, ...]:
@@ -202,13 +200,13 @@ def _best_form(
 ) -> IntegerForest:
     """The smallest. For speed: nested ifs, if each named chip has room for them."""
     chips = needs.options.chips
-    smallest = min(forms, key=lambda form: sum(_bytes(form, box, chip.target) for chip in chips))
+    smallest = min(forms, key=lambda form: sum(chip.target.forest_bytes(form, box) for chip in chips))
     limited = [(part.flash, CHIPS[part.core].target) for part in needs.options.parts if part.flash]
 
     def has_room(form: IntegerForest, flash: int, target: Target) -> bool:
         tested = _test_bytes(form, box) if needs.options.self_test else 0
         one_array = tested <= THRESHOLD_ROW_BYTES or not target.bytewise
-        return one_array and _bytes(form, box, target) + tested <= _FLASH_SHARE * flash
+        return one_array and target.forest_bytes(form, box) + tested <= _FLASH_SHARE * flash
 
     def affordable(form: IntegerForest) -> bool:
         fits = all(has_room(form, flash, target) for flash, target in limited)
@@ -226,19 +224,6 @@ def _test_bytes(forest: IntegerForest, box: Box) -> int:
     """About what the self-test stores for nested ifs: two rows a split, which change three keys in all."""
     splits = (split for tree in forest.run.trees for split in tree.splits)
     return sum(7 + 2 * math.ceil(bits(*box[split.input]) / 7) for split in splits)
-
-
-def _bytes(forest: IntegerForest, box: Box, target: Target) -> float:
-    """An estimate of the trees' flash."""
-    run = forest.run
-    if run.compact:
-        return _LOOP_BYTES + sum(table.bytes for table in tables_of(run).every)
-    sums = [bits(*each) for each in run.ranges]
-    return sum(
-        sum(target.split_bytes(bits(*box[split.input])) for split in tree.splits)
-        + sum(target.leaf_bytes(sums[k]) for leaf in tree.leaves for k, n in enumerate(leaf, tree.first) if n)
-        for tree in run.trees
-    )
 
 
 def _stops(forest: IntegerForest) -> tuple[int, ...]:

@@ -112,6 +112,16 @@ def _chip_rows(
     yield "  flash, bytes", of(lambda cost: f"{cost.flash:,}")
     yield "  static RAM + stack, bytes", of(lambda cost: f"{cost.ram:,} + {cost.stack:,}")
 
+    def at_boot(figure: str) -> Callable[[Verification, Contract], str | None]:
+        return lambda r, _: next(
+            (f"{getattr(run.self_test, figure):,}" for run in r.runs if run.target == chip and run.self_test),
+            None,
+        )
+
+    yield f"  the self-test: {unit}", at_boot("worst")
+    yield "    flash with all that it calls, bytes", at_boot("flash")
+    yield "    stack, bytes", at_boot("stack")
+
 
 def _stream_rows(model: Model, unit: str) -> Iterator[tuple[str, Callable[[Cost], str]]]:
     """With a FIFO, the mean must keep up with the samples. Without one, the slowest call must."""

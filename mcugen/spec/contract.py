@@ -28,6 +28,7 @@ FORMAT = 1
 _OPENING = "/* For `mcugen verify`: this header's contract, and the SHA-256 of all the lines above the last."
 _TRAILER = re.compile(rf"^{re.escape(_OPENING)}\n(.*?)^ \* ([0-9a-f]{{64}}) \*/$", re.MULTILINE | re.DOTALL)
 _MAKER = re.compile(r"^ \* Made by mcugen (\d\S*) from model", re.MULTILINE)
+_GUARD = re.compile(r"^#ifndef (\w+)_MCUGEN_H$", re.MULTILINE)
 _CHECKSUM = re.compile(r"^(#define \w+_CHECKSUM 0x)([0-9A-F]{8})", re.MULTILINE)
 
 
@@ -202,6 +203,11 @@ def with_contract(code: str, contract: Contract) -> str:
 def as_text(source: bytes) -> str:
     """Other line ends and a byte order mark are no edit."""
     return re.sub("\r\n?", "\n", source.decode("utf-8-sig", errors="replace"))
+
+
+def prefix_in(text: str) -> str:
+    """A header's name in capitals, which even an edited header has."""
+    return found[1] if (found := _GUARD.search(text)) else ""
 
 
 def maker(text: str) -> str | None:

@@ -24,3 +24,7 @@ def quoted(argument: str) -> str:
     """An argument that is safe to paste. Inside double quotes, a POSIX shell would run `a` and $(a)."""
     risky = os.name != "nt" and re.search(r'[`$"\\!]', argument)
     return shlex.quote(argument) if risky else f'"{argument}"'
+
+
+def for_a_shell(word: str) -> str:
+    return word if re.fullmatch(r"[-\w.,:=/+]+", word) else quoted(word)

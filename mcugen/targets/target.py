@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mcugen.ir.integers import CType, limbs
+from mcugen.ir.integers import CType, bits, limbs
+from mcugen.ir.tree_tables import tables_of
+from mcugen.ir.trees import Box, IntegerForest
 from mcugen.targets.primitives import Primitive, Tiling
 
 EDGE = 1 / 6
@@ -12,6 +14,8 @@ EDGE = 1 / 6
 
 The clamps in templates/targets have it as `span / 6u`.
 """
+
+_TREE_LOOP_BYTES = 120
 
 
 class Step(NamedTuple):
@@ -149,6 +153,18 @@ class Target:
 
     def variable_shift_cost(self, typical: int, width: int) -> float:
         return 1
+
+    def forest_bytes(self, forest: IntegerForest, box: Box) -> float:
+        """An estimate of the trees' flash."""
+        run = forest.run
+        if run.compact:
+            return _TREE_LOOP_BYTES + sum(table.bytes for table in tables_of(run).every)
+        sums = [bits(*each) for each in run.ranges]
+        splits = (split for tree in run.trees for split in tree.splits)
+        added = (k for tree in run.trees for leaf in tree.leaves for k, n in enumerate(leaf, tree.first) if n)
+        return sum(self.split_bytes(bits(*box[each.input])) for each in splits) + sum(
+            self.leaf_bytes(sums[k]) for k in added
+        )
 
     def split_bytes(self, key: int) -> float:
         """The flash of one `if` of a tree, with its share of the jumps and of loading the key."""

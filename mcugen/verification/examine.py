@@ -281,13 +281,23 @@ class Bench:
                 self.rows[entry.name][: entry.most_on_chips or _OTHER_CHIP_ROWS], chip.aligned
             )
             try:
-                outputs = firmware.run(chip, self._call(entry, chip), packed, self.folder)
+                outputs = self._run(result, chip, entry, packed)
             except TooLarge:
                 run.too_large.append(entry.name)  # firmware that does not call it is none the worse
             except HeaderFailure as failure:
                 raise HeaderFailure(f"{entry.name}: {failure}") from failure
             else:
                 require_passed(entry.name, self._verdict(entry, chip, outputs))
+
+    def _run(self, result: Verification, chip: Chip, entry: EntryPoint, inputs: bytes) -> bytes:
+        """Firmware must find room and time for the self-test at boot, so that is measured too."""
+        if entry.name != "self_test":
+            return firmware.run(chip, self._call(entry, chip), inputs, self.folder)
+        run = firmware.measure(chip, self._call(entry, chip), inputs, self.folder)
+        time = int(run.times.max())
+        cost = Cost(chip.toolchain.unit, time, time, run.flash, run.ram, run.stack)
+        result.runs[-1] = replace(result.runs[-1], self_test=cost)
+        return run.outputs
 
     def _call(self, entry: EntryPoint, chip: Chip) -> firmware.CallCode:
         stem = f"mcugen_{entry.name}"

@@ -14,6 +14,10 @@ from mcugen.verification import inverse, samples
 from mcugen.verification.entry_points import Answers, Arguments, label_bytes, trained_numbers
 from mcugen.verification.samples import Domain, FloatDomain
 
+_SELF_TEST_FAILS = (
+    "It fails: a table or a constant is not what mcugen wrote, or the compiler has changed an answer. "
+    "Export the header again, and try another optimisation level."
+)
 _EXACT_ROWS = 16  # in each block
 _BLOCK_CELLS = 1 << 16  # small enough to stay in the processor's cache
 
@@ -136,7 +140,7 @@ class Judge:
         return Verdict(Fault(0, said) if said else None)
 
     def self_test(self, x: Arguments, answers: Answers) -> Verdict:
-        return Verdict(None if answers.ok.all() else Fault(0, "It fails."))
+        return Verdict(None if answers.ok.all() else Fault(0, _SELF_TEST_FAILS))
 
     def theta(self, x: Arguments, answers: Answers) -> Verdict:
         largest = np.finfo(np.float32).max

@@ -6,29 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcugen.spec import contract as contracts
+from mcugen.spec.design import Design
 from mcugen.verification import host, streams, tables, testbench
 from mcugen.verification.entry_points import Answers, Arguments, EntryPoint, wrappers
 from mcugen.verification.examine import Bench, checking, open_bench, require_passed
 from mcugen.verification.host import Batch
 from mcugen.verification.judge import Verdict
 from mcugen.verification.result import Run, Verification
-from mcugen.verification.testbench import OPENING, Testbench, Timing, answer_bytes, calls_in, entries_of
+from mcugen.verification.testbench import Testbench, Timing, answer_bytes, calls_in, entries_of
 from mcugen.verification.tools import HeaderFailure
-from mcugen.verification.transcript import Printed, Transcript
+from mcugen.verification.transcript import OPENING, Printed, Transcript
 
 TARGET = "firmware"
 _AGAIN = "Run mcugen testbench on this header, build the firmware again, and load it."
 
 
-def judge(result: Verification, source: bytes, transcript: Transcript, origin: str) -> None:
+def judge(
+    result: Verification, source: bytes, design: Design | None, transcript: Transcript, origin: str
+) -> None:
     """Add the firmware's run and its check to a verification. `origin` is the port, or the log's path."""
     if not (result.contract and result.model):
         return
     with open_bench(result.contract, result.model, source, None) as bench, checking(result, TARGET):
         header = contracts.as_text(source)
-        test, batches, runs = _runs_of_this_test(bench, header, transcript, origin)
+        test, batches, runs = _runs_of_this_test(bench, header, design, transcript, origin)
         code = wrappers(bench.contract, bench.model, [entry for entry, _ in batches], aligned=True)
         on_host = host.call(code, batches, bench.folder)
+        if batches is test.short and test.long_bytes:
+            result.notes.append(f"The firmware ran the testbench's short form. {test.about_long_form}")
         for run in runs:
             verdicts = {
                 entry.name: _verdict(bench, entry, x, answers, same)
@@ -84,18 +89,22 @@ class _Output:
 
 
 def _runs_of_this_test(
-    bench: Bench, header: str, transcript: Transcript, origin: str
+    bench: Bench, header: str, design: Design | None, transcript: Transcript, origin: str
 ) -> tuple[Testbench, list[Batch], list[_Output]]:
     """The test that was started last, its calls, and each different output that it gave in full."""
+    if transcript.every and not transcript.runs:
+        raise HeaderFailure(
+            f"It was built from another header: no test in {origin} is of {bench.contract.name}. {_AGAIN}"
+        )
     if not transcript.runs:
         found = "the start of the test is missing" if transcript.lines else "there is no line of a testbench"
         raise HeaderFailure(f"In {origin}, {found}. Listen first, and then reset the board.")
     opening = transcript.runs[-1].opening
-    checksum, identity, chosen, is_long = OPENING.unpack(opening.ljust(OPENING.size, b"\0")[: OPENING.size])
+    checksum, identity, _, chosen, is_long = OPENING.unpack(opening)
     if checksum != (contracts.checksum_in(header) or 0):
         raise HeaderFailure(f"It was built from another header. {_AGAIN}")
     only = [entry.name for k, entry in enumerate(entries_of(bench, header)) if chosen >> k & 1]
-    test = testbench.plan(bench, header, "subject.h", only)
+    test = testbench.plan(bench, header, "subject.h", design, only)
     if identity != test.identity:
         raise HeaderFailure(f"Its testbench was made for another header, or by another mcugen. {_AGAIN}")
     batches = test.long if is_long else test.short

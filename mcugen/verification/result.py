@@ -39,6 +39,7 @@ class Run:
     exhaustive: bool = False
     cost: Cost | None = None
     tare: int | None = None  # the time of trim_zero at worst, in the cost's unit
+    self_test: Cost | None = None  # with all that it calls
     too_large: list[str] = field(default_factory=list)  # functions beside predict that do not fit the chip
     origin: str | None = None  # the port or the log that a testbench's output came from
     calls: dict[str, int] = field(default_factory=dict)  # a testbench's, by entry point

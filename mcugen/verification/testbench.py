@@ -9,8 +9,8 @@ those that fit 2 KB of an Uno, and the long form has the others too.
 """
 
 import itertools
+import math
 import re
-import struct
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -18,31 +18,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcugen import limits
+from mcugen.check.trees import keys_of
 from mcugen.ir.integers import FLOAT, INT32
 from mcugen.model import Layers, Trees
 from mcugen.spec import contract as contracts
+from mcugen.spec.design import Design, FixedDesign
 from mcugen.support import ctext
 from mcugen.support.templating import render
+from mcugen.targets.chips import CHIPS
 from mcugen.verification import stimulus, streams, tables
-from mcugen.verification.entry_points import NO_INPUT, Array, EntryPoint, wrappers
+from mcugen.verification.branch_rows import across_thresholds, forest_of
+from mcugen.verification.entry_points import NO_INPUT, Arguments, Array, EntryPoint, wrappers
 from mcugen.verification.examine import Bench
 from mcugen.verification.host import Batch
 from mcugen.verification.samples import Domain
-from mcugen.verification.steps import across_thresholds
 from mcugen.verification.stimulus import Column, Columns, Pattern, Script
-from mcugen.verification.transcript import LINE_BYTES
+from mcugen.verification.transcript import LINE_BYTES, OPENING, name_code
 from mcugen.version import VERSION
 
 MARK = "A testbench, made by mcugen"
-# The opening line: the header's checksum as the compiler saw it, the plan's own, a bit for each entry point
-# that it calls, and whether it is the long form.
-OPENING = struct.Struct("<III?")
 
 _SHORT_BYTES = 2048
 _CODE_BYTES = 1540  # on an AVR: the generator and the printer
 _ENTRY_BYTES = 40  # for each entry point: its call, and its passes
 _DIGEST_BYTES, _TABLE_BYTES = 90, 22  # for the tables' digests, and for each one's call
 _OTHER_BYTES = 7000  # at most, in its firmware: the short form, the float library and Arduino's core
+_INPUT_BYTES, _SELF_TEST_BYTES = 250, 2000  # at most: all the code for one input, and the self-test's own
+_UNO_BYTES = 32_768
 _LONG_ROW_BYTES = 1000  # of each entry point's stored rows, in the long form
 _PRINTED_BYTES = 36_000  # 7 s at 115,200 baud
 _CYCLES = 110_000_000  # 7 s on an Uno
@@ -77,6 +79,17 @@ class Testbench:
     def calls(self) -> dict[str, int]:
         return calls_in(self.short)
 
+    @property
+    def about_long_form(self) -> str:
+        short, long, every = self.thresholds
+        more = "tries more stored cases"
+        if long > short:
+            more = f"tries {long:,} of the header's {every:,} thresholds where the short one tries {short:,}"
+        return (
+            f"The long form {more}, and takes {self.long_bytes:,} more bytes of flash. "
+            f"To choose, define {self.name.upper()}_TEST_LONG as 1 or 0."
+        )
+
 
 def calls_in(batches: list[Batch]) -> dict[str, int]:
     return {entry.name: len(rows) for entry, rows in batches}
@@ -87,19 +100,27 @@ def entries_of(bench: Bench, header: str) -> list[EntryPoint]:
     return [*(each for each in bench.entries if each.on_chips), *tables.entry_points(bench.contract, header)]
 
 
-def plan(bench: Bench, header: str, include: str, only: Collection[str] = ()) -> Testbench:
-    """`header` is its text, and `include` the name by which the test includes it."""
+def plan(
+    bench: Bench, header: str, include: str, design: Design | None, only: Collection[str] = ()
+) -> Testbench:
+    """`header` is its text, and `include` the name by which the test includes it.
+
+    A model of trees needs the `design` that the header was made from.
+    """
     contract, every, prefix = bench.contract, entries_of(bench, header), bench.contract.name.upper()
-    planner = _Planner(bench, [entry for entry in every if entry.name in only or not only])
+    planner = _Planner(bench, design, [entry for entry in every if entry.name in only or not only])
     start, script = planner.script.size, planner.script
     script.add(
-        "The first line: the header's checksum, this test's, its functions and its form", [0] * OPENING.size
+        "The first line: the header's checksum, this test's, its name, functions and form", [0] * OPENING.size
     )
     opening = script.pieces[-1].data
     short, long = zip(*map(planner.calls_of, planner.entries), strict=True)
     identity = zlib.crc32(repr((header, script.pieces)).encode())
     chosen = sum(1 << every.index(entry) for entry in planner.entries)
-    opening[:] = [*OPENING.pack(0, identity, chosen, False)[:-1], f"({prefix}_TEST_LONG) ? 1u : 0u"]
+    opening[:] = [
+        *OPENING.pack(0, identity, name_code(contract.name), chosen, False)[:-1],
+        f"({prefix}_TEST_LONG) ? 1u : 0u",
+    ]
     if contracts.checksum_in(header) is not None:
         opening[:4] = [f"(uint8_t)({prefix}_CHECKSUM >> {shift})" for shift in (0, 8, 16, 24)]
     timing, long_bytes = planner.timing(), sum(len(each.data) for each in script.pieces if each.optional)
@@ -122,7 +143,7 @@ def plan(bench: Bench, header: str, include: str, only: Collection[str] = ()) ->
         opening_bytes=OPENING.size,
         line_bytes=LINE_BYTES,
         long_bytes=long_bytes,
-        roomy_avr=_most_avr_bytes(header) + long_bytes + _OTHER_BYTES,
+        roomy_avr=_most_avr_bytes(design) + long_bytes + _OTHER_BYTES,
         timing=timing,
     )
     return Testbench(
@@ -130,11 +151,20 @@ def plan(bench: Bench, header: str, include: str, only: Collection[str] = ()) ->
     )
 
 
-def _most_avr_bytes(header: str) -> int:
-    """More than all of a header's functions take. A test holds it to that."""
-    code = re.sub(r"(?s)/\*.*?\*/", "", header)
-    statements, entries = code.count(";") + code.count("if ("), len(re.findall(r"\d[uf]?,", code))
-    return 32 * statements + 4 * entries
+def _most_avr_bytes(design: Design | None) -> int:
+    """More than all of a header's functions take. Only a header of trees has an estimate."""
+    if design is None:
+        return _UNO_BYTES
+    copies = 1 if design.options.self_test else 2 + design.options.probability  # of predict's trees
+    parts = [(copies, design), (1, design.real)] if isinstance(design, FixedDesign) else [(1, design)]
+    trees = sum(count * _tree_bytes(each) for count, each in parts if each)
+    tested = _tree_bytes(design) + _SELF_TEST_BYTES if design.options.self_test else 0
+    return math.ceil(1.2 * trees + tested) + _INPUT_BYTES * len(design.inputs)
+
+
+def _tree_bytes(design: Design) -> float:
+    forest, box = forest_of(design), tuple(each.range for each in keys_of(design.program))
+    return CHIPS["atmega328p"].target.forest_bytes(forest, box) if forest else 0
 
 
 def _renamed(line: str, name: str) -> str:
@@ -148,7 +178,8 @@ def answer_bytes(entry: EntryPoint) -> int:
 class _Planner:
     """Shares time, output and flash among the entry points. predict gets half of the first two."""
 
-    def __init__(self, bench: Bench, entries: list[EntryPoint]) -> None:
+    def __init__(self, bench: Bench, design: Design | None, entries: list[EntryPoint]) -> None:
+        self.design = design
         self.bench, self.entries, self.script = bench, entries, Script()
         self.predict = bench.entries[0]
         self.thresholds = (0, 0, 0)
@@ -233,8 +264,8 @@ class _Planner:
             rows, more = self._stored(entry, columns)
         else:
             rows = self._readings(entry, domain, columns)
-            if entry is self.predict and isinstance(self.bench.model.body, Trees):
-                first, more = self._on_thresholds(domain, columns)
+            if entry is self.predict and self.design:
+                first, more = self._on_thresholds(across_thresholds(self.design, domain), columns)
                 rows += first
         self.script.end_group()
         short, long = (stimulus.values_of(columns.each, each) for each in (rows, rows + more))
@@ -263,8 +294,8 @@ class _Planner:
             row for pattern, count in passes for row in self.script.generate(pattern, columns, max(count, 2))
         ]
 
-    def _on_thresholds(self, domain: Domain, columns: Columns) -> tuple[Rows, Rows]:
-        rows = stimulus.bits_of(columns.each, across_thresholds(self.bench.model, domain))
+    def _on_thresholds(self, x: Arguments, columns: Columns) -> tuple[Rows, Rows]:
+        rows = stimulus.bits_of(columns.each, x)
         steps = itertools.pairwise([self.script.row, *rows])
         sizes = np.cumsum([len(stimulus.changes(*pair)) for pair in steps])[1::2]
         short, long = (

@@ -21,6 +21,7 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,7 +29,7 @@ from pathlib import Path
 Import("env")  # noqa: F821
 environment = env  # noqa: F821
 PROJECT = Path(environment.subst("$PROJECT_DIR"))
-# Not in the build folder, which PlatformIO empties: mcugen compares each header's interface with the last's.
+# Not in the build folder, which PlatformIO empties unasked: mcugen compares each interface with the last.
 FOLDER = Path(environment.subst("$PROJECT_WORKSPACE_DIR"), "mcugen", environment.subst("$PIOENV"))
 
 
@@ -93,5 +94,7 @@ def main():
         environment.BuildSources(os.path.join("$BUILD_DIR", "mcugen"), str(FOLDER), " ".join(sources))
 
 
-if not environment.IsCleanTarget():
+if environment.IsCleanTarget():
+    shutil.rmtree(FOLDER, ignore_errors=True)
+else:
     main()

@@ -157,6 +157,13 @@ def test_where_the_reference_values_come_from(run, options, typed, references):
     assert (abs(table.adc - 500) < 1.5).all()
 
 
+def test_it_says_how_means_of_whole_readings_keep_a_whole_field(run):
+    with printing(steady(), pause=0.001) as device:
+        options = "--target", "kpa", "--ignore", "millis", "--samples", 50, "-o", "p.csv"
+        said = run("capture", "--port", device, *options, stdin="1\n2\n3\n").stdout
+    assert said.endswith("build with --input adc=::1\n")
+
+
 def test_a_column_that_never_settles_is_named(run, tmp_path):
     with printing(steady()) as name:
         options = ["--target", "kpa", "--samples", 20, "--max-wait", 0.6, "-o", "u.csv"]

@@ -178,7 +178,42 @@ def test_the_firmware_chooses_the_short_form_or_the_long(family, seed):
     for flags in ([], ["-DM_TEST_LONG=0"]):
         assert failures(printed(*flags)) == []
         calls.append(mcugen.verify("m.json", "m.h", log="log.txt").runs[-1].calls)
+    assert "ran the testbench's short form" in mcugen.verify("m.json", "m.h", log="log.txt").notes[0]
     assert calls[1] == test.calls and sum(calls[0].values()) > sum(calls[1].values())
+
+
+@pytest.mark.parametrize(("seed", "merged"), first_few([(11, True), (2, False)], 1))
+def test_a_classifiers_wrong_threshold_is_found_where_it_changes_a_class(seed, merged, need):
+    """The independent answer is verify's own search, on the model's thresholds."""
+    need("tcc")
+    header, _ = prepared("trees", seed, mcu=(), optimize="speed", self_test=False, integer_only=True)
+    assert ("as one tree" in header.text) == merged
+    right = wrong_numbers.printed(Path(), header.text, MAIN)
+    thresholds = list(re.finditer(r"(?<= <= )\d+(?=u?\) \{ /\* x)", header.text))[:60]
+    mutants = [
+        f"{header.text[: each.start()]}{int(each[0]) + 1}{header.text[each.end() :]}" for each in thresholds
+    ]
+    unseen = [text for text in mutants if wrong_numbers.printed(Path(), text, MAIN) == right]
+    assert len(unseen) < len(mutants)
+    with wrong_numbers.judging(header, ["predict"], Path()) as matters:
+        assert not any(map(matters, unseen))
+
+
+def test_one_firmware_can_test_several_headers():
+    model, _ = generated.model(2)
+    mcugen.export(model, "other.h")
+    mcugen.testbench(model, "other.h", "m_test.h")
+    Path("fw").mkdir()
+    Path("fw/other.h").write_text(Path("other.h").read_text())
+    others_test = Path("m_test.h").read_text()
+    prepared("model", 2)
+    own = printed()
+    Path("m_test.h").write_text(others_test)
+    other = printed("-Dm_test_run=other_test_run")
+    assert failures(other + own + other) == []
+    assert "no test in log.txt is of m." in failures(other)[0]
+    with printing(re.findall(r"(?s).{1,500}", (other + own) * 2), pause=0.005) as port:
+        assert mcugen.verify("m.json", "m.h", port=port).passed
 
 
 def test_only_some_calls_are_made_and_the_summary_names_the_others(run):

@@ -12,7 +12,13 @@ from consumer import STRICT, UBSAN, compile_c, first_few
 import mcugen
 
 MUTANTS = int(os.environ.get("MCUGEN_MUTANTS", "150"))  # of a header's constants, and a tenth of its entries
-MAIN = '#include "m.h"\nint main(void) { return !m_self_test(); }\n'
+MAIN = """#include "m.h"
+#ifdef M_N_FEATURES
+int main(void) { m_state_t state; return !m_self_test(&state); }
+#else
+int main(void) { return !m_self_test(); }
+#endif
+"""
 COVERED = "predict", "first_out_of_range", "records", "update", "push"
 SECTIONS = "What predict is made of|predict|The stream|Loading a cal|The helpers"
 HEADERS = [
@@ -71,6 +77,20 @@ def test_it_catches_a_broken_crc(right, wrong, tmp_path, need):
     need("tcc")
     text = exported("calibrated", 0, True, "speed").text
     assert right in text and not passes(text.replace(right, wrong), tmp_path)
+
+
+@pytest.mark.thorough
+def test_verify_prints_its_cost_and_a_stream_keeps_its_state_off_the_stack(tmp_path, run, need_chips):
+    rng = np.random.default_rng(0)
+    a = rng.integers(0, 1000, 3000)
+    model = mcugen.train({"a": a, "y": a + rng.normal(size=3000)}, "y", features="a,mean(a,400)")
+    (tmp_path / "m.json").write_bytes(model.to_json())
+    mcugen.export(model, tmp_path / "m.h", fixed=True, self_test=True, mcu="uno")
+    _, uno = mcugen.verify(model, tmp_path / "m.h", mcu="uno").runs
+    assert 0 < uno.self_test.stack < 300 < 800 < uno.cost.ram
+    assert (
+        "the self-test: cycles" in run("verify", tmp_path / "m.json", tmp_path / "m.h", "--mcu", "uno").stdout
+    )
 
 
 @pytest.mark.thorough

@@ -18,7 +18,7 @@ def pio(project, run, capfd, monkeypatch):
     monkeypatch.setenv("CC", "avr-gcc")
     variables = {"$PROJECT_DIR": project, "$PROJECT_WORKSPACE_DIR": project / ".pio", "$PIOENV": "uno"}
 
-    def build(**settings):
+    def build(clean=False, **settings):
         options = {f"custom_probe_{key}": value for key, value in settings.items()}
         options |= {
             "custom_mcugen_headers": "Probe",
@@ -28,7 +28,7 @@ def pio(project, run, capfd, monkeypatch):
         env = SimpleNamespace(
             subst=lambda name: str(variables[name]),
             GetProjectOption=options.get,
-            IsCleanTarget=lambda: False,
+            IsCleanTarget=lambda: clean,
             Append=lambda CPPPATH: included.extend(CPPPATH),
             BuildSources=lambda build, folder, sources: included.append((folder, sources)),
             Exit=sys.exit,
@@ -49,6 +49,15 @@ def test_it_builds_once_and_again_when_the_data_or_an_option_changes(pio, projec
     assert "Wrote" in pio(**settings)[0]
     pio(model="level.json", options="--fixed --self-test --new-interface")
     assert "Probe_self_test" in HEADER.read_text()
+
+
+def test_cleaning_lets_a_changed_interface_through(pio):
+    pio(model="level.json", options="--fixed")
+    with pytest.raises(SystemExit):
+        pio(model="level.json", options="--fixed --input adc=::2")
+    pio(clean=True)
+    pio(model="level.json", options="--fixed --input adc=::2")
+    assert "in steps of 2" in HEADER.read_text()
 
 
 def test_the_c_file_of_split_joins_the_build(pio, project):
