@@ -110,28 +110,27 @@ def _telling_row(side: _Side, near: Integers) -> Integers:
 def _for_classes(forest: IntegerForest, box: Box, pool: Integers) -> Integers:
     """The same where only the class can be seen, so that the other trees must leave the vote open.
 
-    It tries the closest votes of a `pool` of rows, and then the rows that served other splits.
+    It starts from the closest votes of a `pool` of rows, and then from rows that served other splits.
+    Rows that share a start are put together, which keeps them short to store.
     """
     sides, rows = list(_sides(forest, box)), for_sums(forest, box, pool[0])
     second, best = np.sort(_scores(_sums(forest, pool)), axis=1)[:, -2:].T
     closest, rng = pool[np.argsort(best - second, kind="stable")], np.random.default_rng(0)
-    found = np.zeros(len(sides), dtype=np.bool_)
+    start_of = np.full(len(sides), np.inf)  # for each side: the number of the start that served it
     for round_number in range(1 + _ROUNDS):
-        if not len(waiting := np.flatnonzero(~found)):
+        if not len(waiting := np.flatnonzero(np.isinf(start_of))):
             break
-        count = min(_TRIES, _EFFORT // (len(waiting) * max(len(forest.trees), len(box))) + 1)
-        starts = np.concatenate([closest[: count * round_number], rows[found]])
         tries = rows[waiting, None]
         if round_number:
-            drawn = (starts[rng.integers(len(starts), size=count)] for _ in waiting)
-            tries = np.stack(
-                [sides[k].on_edge(sides[k].box, each) for k, each in zip(waiting, drawn, strict=True)]
-            )
+            count = min(_TRIES, _EFFORT // (len(waiting) * max(len(forest.trees), len(box))) + 1)
+            starts = np.concatenate([closest[: count * round_number], rows[np.isfinite(start_of)]])
+            starts = rng.choice(starts, count, replace=False)
+            tries = np.stack([sides[k].on_edge(sides[k].box, starts) for k in waiting])
         sums = _sums(forest, tries.reshape(-1, len(box))).reshape(*tries.shape[:2], -1)
         for k, own, totals in zip(waiting, tries, sums, strict=True):
             if (shows := _changes_class(sides[k], own, totals)).any():
-                rows[k], found[k] = own[shows.argmax()], True
-    return rows
+                rows[k], start_of[k] = own[shows.argmax()], round_number * _TRIES + shows.argmax()
+    return rows[np.argsort(start_of, kind="stable")]
 
 
 def _changes_class(side: _Side, rows: Integers, sums: Integers) -> Flags:
