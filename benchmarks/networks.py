@@ -37,6 +37,7 @@ CMSIS_NN = {
 FASTER, ON_OTHER_DATA, KEPT, KEPT_WHEN_SMALL = 2, 0.85, 0.999, 0.995
 TIMED_ROWS = 100
 SEEDS, KEPT_BY_EVERY_SEED = 20, 0.998
+CONCRETE_CYCLES = 4700  # at most, for 8-16-1 on AVR
 DIGITS_BYTES, DIGITS_CYCLES = 5800, 10_626  # at most, for 64-32-10 on M0+
 
 
@@ -184,6 +185,8 @@ def marks(rows: list[Row]) -> None:
         page.mark(f"{title}, times faster on M4", base.m4_instructions / fast["cortex-m4"].cost.mean, asked)
         if small:
             page.mark(f"{title}, rows that keep their class", fast["cortex-m0"].kept, KEPT)
+        if (job.name, job.shape) == ("concrete", "8-16-1"):
+            page.mark(f"{title}, cycles on AVR", fast["atmega328p"].cost.mean, CONCRETE_CYCLES, at_most=True)
         if job.name == "digits":
             page.mark(f"{title}, bytes on M0+", fast["cortex-m0"].cost.flash, DIGITS_BYTES, at_most=True)
             page.mark(f"{title}, cycles on M0+", fast["cortex-m0"].cost.mean, DIGITS_CYCLES, at_most=True)

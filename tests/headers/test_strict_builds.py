@@ -36,7 +36,7 @@ def folder(tmp_path_factory, linear):
     """One source file that includes many headers twice, and calls all that they offer."""
     folder, lines = tmp_path_factory.mktemp("strict"), []
     cases = [generated.model(seed) for seed in (0, 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 23, 30)]
-    cases += [(generated.model(71)[0], {"mcu": mcu}) for mcu in ((), "cortex-m4")]  # each kind of tile
+    cases += [(generated.model(71)[0], {"mcu": mcu}) for mcu in ((), "uno", "cortex-m4")]  # each kind of tile
     cases += [generated.curves(seed) for seed in (5, 9)]
     cases += [generated.trees(seed) for seed in (5, 10, 22)]
     cases += [(model, options | {"probability": False}) for model, options in map(generated.trees, (2, 14))]
