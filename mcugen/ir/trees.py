@@ -104,6 +104,16 @@ def halves(box: Box, index: int, threshold: int) -> tuple[Box, Box]:
     return (*before, (low, threshold), *after), (*before, (threshold + 1, high), *after)
 
 
+def first_parting(branch: Branch[int], box: Box) -> Branch[int]:
+    """Down to the first split that has keys of the box on both sides, or to their one leaf."""
+    while isinstance(branch, Split):
+        low, high = box[branch.input]
+        if low <= branch.threshold < high:
+            break
+        branch = branch.left if high <= branch.threshold else branch.right
+    return branch
+
+
 def cells(branch: Branch[int], box: Box) -> Iterator[tuple[tuple[int, ...], Box]]:
     """Each leaf with its part of the box, from left to right. Every split must part what reaches it."""
     waiting = [(branch, box)]

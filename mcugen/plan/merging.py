@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcugen.check.votes import Leaves
-from mcugen.ir.trees import Box, Branch, IntegerForest, Split, halves
+from mcugen.ir.trees import Box, Branch, IntegerForest, Split, first_parting, halves
 from mcugen.limits import TREE_DEPTH
 
 _FEW_SPLITS, _MOST_SPLITS = 500, 4000  # a merged tree may have so few, or twice the forest's up to the most
@@ -34,7 +34,7 @@ def merge(forest: IntegerForest, box: Box) -> Branch[int] | None:
         room -= 1
         if room < 0 or level == TREE_DEPTH:
             raise _TooMany
-        tops = [_first_doubt(top, box) for top in tops]
+        tops = [first_parting(top, box) for top in tops]
         index, threshold = _best_split(leaves, tops)
         sides = zip(leaves.parted(index, threshold), halves(box, index, threshold), strict=True)
         return Split(index, threshold, *(settle(side, tops, half, level + 1) for side, half in sides))
@@ -43,16 +43,6 @@ def merge(forest: IntegerForest, box: Box) -> Branch[int] | None:
         return settle(Leaves.of(forest, box), [tree.root for tree in forest.trees], box, 0)
     except _TooMany:
         return None
-
-
-def _first_doubt(branch: Branch[int], box: Box) -> Branch[int]:
-    """The first split that parts the box, or else the one leaf that it reaches."""
-    while isinstance(branch, Split):
-        low, high = box[branch.input]
-        if low <= branch.threshold < high:
-            break
-        branch = branch.left if high <= branch.threshold else branch.right
-    return branch
 
 
 def _best_split(leaves: Leaves, tops: Sequence[Branch[int]]) -> tuple[int, int]:

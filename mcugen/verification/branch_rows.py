@@ -10,7 +10,7 @@ import numpy as np
 
 from mcugen.check.trees import keys_of
 from mcugen.ir.operations import ForestSum
-from mcugen.ir.trees import Box, Branch, IntegerForest, LinkedTree, Split, halves
+from mcugen.ir.trees import Box, Branch, IntegerForest, LinkedTree, Split, first_parting, halves
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.support.arrays import Flags, Integers
 from mcugen.verification.entry_points import Arguments
@@ -157,7 +157,7 @@ def _sides(forest: IntegerForest, box: Box) -> Iterator[_Side]:
     """From left to right through each tree, without the splits that do not part the box."""
 
     def of(tree: LinkedTree[int], branch: Branch[int], own: Box) -> Iterator[_Side]:
-        if isinstance(branch := _first_parting(branch, own), Split):
+        if isinstance(branch := first_parting(branch, own), Split):
             left, right = halves(own, branch.input, branch.threshold)
             yield from of(tree, branch.left, left)
             yield from (_Side(tree, branch, left, True), _Side(tree, branch, right, False))
@@ -168,19 +168,9 @@ def _sides(forest: IntegerForest, box: Box) -> Iterator[_Side]:
 
 def _reached(branch: Branch[int], box: Box) -> Iterator[tuple[Sequence[int], Box]]:
     """Each leaf that keys in the box reach, with those keys."""
-    if isinstance(branch := _first_parting(branch, box), Split):
+    if isinstance(branch := first_parting(branch, box), Split):
         left, right = halves(box, branch.input, branch.threshold)
         yield from _reached(branch.left, left)
         yield from _reached(branch.right, right)
     else:
         yield branch, box
-
-
-def _first_parting(branch: Branch[int], box: Box) -> Branch[int]:
-    """Down to the first split that has keys of the box on both sides, or to their one leaf."""
-    while isinstance(branch, Split):
-        low, high = box[branch.input]
-        if low <= branch.threshold < high:
-            break
-        branch = branch.left if high <= branch.threshold else branch.right
-    return branch
