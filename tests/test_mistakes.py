@@ -86,3 +86,9 @@ def test_the_verbs_take_arrays_and_refuse_unknown_options():
     with pytest.raises(mcugen.McugenError, match="takes a number"):
         mcugen.verify("b/y.json", "b/y_fixed.h", max_rmse="small")
     assert not mcugen.verify("b/y.json", "b/y_fixed.h", max_rmse=1e-6)
+
+
+def test_a_figure_in_the_thousands_is_written_out():
+    rng = np.random.default_rng(0)
+    with pytest.warns(mcugen.McugenWarning, match=r"better than the \d{5} of always guessing"):
+        mcugen.train({"x": rng.normal(size=60), "pascals": rng.normal(0, 30_000, 60)}, "pascals")

@@ -18,6 +18,7 @@ from mcugen.model.file import holds_fleet, require_replaceable
 from mcugen.model.metrics import cross_validated, on_test_rows
 from mcugen.report import summary
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.files import PathLike
 from mcugen.support.terminal import aligned, listing
 from mcugen.training.dataset import Rows
@@ -147,7 +148,9 @@ class Model(core.Model, frozen=True, kw_only=True, dict=True):
 
     def __repr__(self) -> str:
         known = self.test_scores or self.cv_scores
-        scores = [f"{name} {value:.4g}" for each in known.values() for name, value in list(each.items())[:1]]
+        scores = [
+            f"{name} {roughly(value, 4)}" for each in known.values() for name, value in list(each.items())[:1]
+        ]
         errors = (
             f"; {'test' if self.test_scores else 'cross-validated'} {listing(scores, 3)}" if known else ""
         )

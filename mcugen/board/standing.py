@@ -4,6 +4,7 @@ import numpy as np
 
 from mcugen.model.score import score
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 
 _STANDS_OUT = 10  # times the worst error among the earlier points
 
@@ -15,8 +16,9 @@ def standing(target: str, x: Floats, y: Floats) -> str | None:
     earlier, now = _line(x, y, len(y) - 1), _line(x, y, len(y))
     miss, fit = abs(earlier[-1] - y[-1]), score(y[:, None], now[:, None])
     said = (
-        f"{target}: the line through the earlier points gives {earlier[-1]:.6g} here, {miss:.3g} off. "
-        f"Through all {len(y)}, its RMSE is {fit.rmse[0]:.3g} and its worst error {fit.worst[0]:.3g}."
+        f"{target}: the line through the earlier points gives {earlier[-1]:.6g} here, {roughly(miss)} off. "
+        f"Through all {len(y)}, its RMSE is {roughly(fit.rmse[0])} and its worst error "
+        f"{roughly(fit.worst[0])}."
     )
     usual = abs(earlier - y)[:-1].max()
     if len(y) > 3 and miss > max(_STANDS_OUT * usual, np.ptp(y) / 100):

@@ -13,6 +13,7 @@ from mcugen.importers.formats import conversion_lines
 from mcugen.model import Model, Trees
 from mcugen.model.file import require_replaceable
 from mcugen.support import files
+from mcugen.support.decimals import roughly
 
 _PICKLES = f"""A pickle or joblib file is never opened. If you trust one, convert it where it was made:
 
@@ -89,7 +90,10 @@ def _summary(result: Conversion) -> list[str]:
     lines += [f"Warning: {finding}" for finding in result.findings]
     if result.difference is None:
         return [*lines, f"Not compared with {result.library}'s own answers, since {result.unchecked}."]
-    return [*lines, f"Largest difference from {result.library}'s own answers: {result.difference:.2g}"]
+    return [
+        *lines,
+        f"Largest difference from {result.library}'s own answers: {roughly(result.difference, 2)}",
+    ]
 
 
 def _errors(model: Model) -> Iterator[str]:
@@ -107,5 +111,6 @@ def _errors(model: Model) -> Iterator[str]:
             (tested, each.test_rmse, each.test_worst, each.test_baseline_rmse),
             ("on this data", each.rmse, each.worst, each.baseline_rmse),
         ):
-            if rmse is not None:
-                yield f"RMSE of {each.name} {where}: {rmse:.4g}, worst {worst:.4g}; guessing: {guessed:.4g}"
+            if rmse is not None and worst is not None and guessed is not None:
+                errors = f"{roughly(rmse, 4)}, worst {roughly(worst, 4)}; guessing: {roughly(guessed, 4)}"
+                yield f"RMSE of {each.name} {where}: {errors}"

@@ -20,6 +20,7 @@ from mcugen.data.store import Store
 from mcugen.data.table import column_indices_of, concatenate_stores
 from mcugen.errors import McugenError
 from mcugen.support.arrays import Floats, Integers
+from mcugen.support.decimals import roughly
 from mcugen.support.files import PathLike
 from mcugen.support.names import pick, tidy
 
@@ -121,8 +122,8 @@ def paired(store: Store, reference: Store, own_column: str, their_column: str) -
     joined.notes += [
         *reference.all_notes(),
         f"{store.source}: paired {count:,} rows with {reference.source} by {own.name}, at most "
-        f"{gap:.3g}{' s' * own.is_time} apart. Left out with no close partner: {store.rows - count:,} of its "
-        f"rows, and {reference.rows - used:,} of the other's.",
+        f"{roughly(gap)}{' s' * own.is_time} apart. Left out with no close partner: {store.rows - count:,} "
+        f"of its rows, and {reference.rows - used:,} of the other's.",
     ]
     return joined
 

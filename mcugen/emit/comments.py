@@ -13,6 +13,7 @@ from mcugen.spec.design import Design, FixedDesign
 from mcugen.spec.fields import IntegerField
 from mcugen.spec.options import ExportOptions
 from mcugen.support import ctext
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import aligned
 
 
@@ -39,7 +40,7 @@ def against_data(model: Model, k: int) -> list[str]:
     def score(value: float, worst: float | None = None) -> str:
         if model.classes:
             return f"{value:.1%} right"
-        return f"RMSE {value:.4g}" + ("" if worst is None else f", worst {worst:.4g}")
+        return f"RMSE {roughly(value, 4)}" + ("" if worst is None else f", worst {roughly(worst, 4)}")
 
     lines = [
         f"{score(each.score, each.worst)}, {each.where}"
@@ -87,7 +88,7 @@ def _rounding(design: Design, k: int) -> Iterator[str]:
     if design.model.classes:
         yield f"the model's class wherever its two best scores differ by more than {bound:g}"
     else:
-        yield f"at most {bound:g}, proven for every input in range (tolerance {tolerance:.3g})"
+        yield f"at most {bound:g}, proven for every input in range (tolerance {roughly(tolerance)})"
     if design.calibration:
         records = "record and trim" if design.calibration.factory else "trim"
         yield f"and for every {records} that the header accepts"

@@ -9,6 +9,7 @@ import numpy as np
 from mcugen.importers.source import Agreement, LibraryAnswers
 from mcugen.model import Model
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 
 _BLOCK_ROWS = 2048
 
@@ -68,7 +69,7 @@ def quantisation_gap(model: Model, x: Floats, theirs: LibraryAnswers) -> tuple[f
     if model.classes and theirs.values is not None and model.body.width == 1:
         values = np.hstack([0 * values, values]) if values.shape[1] == 1 else values - values[:, :1]
     gaps = np.abs(ours - values)
-    said = f"its {what} differ by up to {gaps.max():.3g} (RMS {np.sqrt(np.mean(gaps**2)):.3g})"
+    said = f"its {what} differ by up to {roughly(gaps.max())} (RMS {roughly(np.sqrt(np.mean(gaps**2)))})"
     if model.classes:
         changed = np.count_nonzero(values[np.arange(len(x)), ours.argmax(axis=1)] < values.max(axis=1))
         said += f", and {changed:,} of {len(x):,} rows get another class"

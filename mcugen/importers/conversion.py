@@ -23,6 +23,7 @@ from mcugen.model import FORMAT, Body, Classes, Input, Model, Output, Trees, for
 from mcugen.model.inverse import inverse
 from mcugen.model.metrics import usual_gap
 from mcugen.model.thresholds import collisions, keeping_sides
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import listing
 
 _CHECKED_ROWS = 50_000
@@ -184,7 +185,7 @@ def _checked_model(draft: _Draft) -> _Checked:
     for failed in (each for each in comparisons if not each.holds):
         raise McugenError(
             f"The converted {model.kind} does not reproduce {source.library}'s own {failed.what}, so it is "
-            f"refused: they differ by up to {failed.largest:.3g}. {source.newer or _ROUNDING}."
+            f"refused: they differ by up to {roughly(failed.largest)}. {source.newer or _ROUNDING}."
         )
     return _Checked(model, max(each.largest for each in comparisons))
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from mcugen.model import Model
 from mcugen.model.metrics import alarms, held_out_errors
 from mcugen.spec.contract import kind_of
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import listing
 from mcugen.training.result import Training
 from mcugen.verification.result import Verification
@@ -52,21 +53,25 @@ def expectations(model: Model) -> Iterator[str]:
         if not (errors := held_out_errors(model, k)):
             continue
         score = errors[0].score
-        outcome = f"right {score:.1%} of the time" if model.classes else f"off by about {score:.3g}"
+        outcome = f"right {score:.1%} of the time" if model.classes else f"off by about {roughly(score)}"
         yield f"On new readings of the same kind, expect {output.name} to be {outcome}."
 
 
 def key_figures(model: Model, results: Sequence[Verification]) -> Iterator[KeyFigure]:
     """The honest error first. Of two headers, the last is the fixed one, whose costs users ask about."""
+    measure = "accuracy" if model.classes else "RMSE"
+
+    def shown(score: float) -> str:
+        return f"{score:.1%}" if model.classes else roughly(score)
+
     for k, output in enumerate(model.outputs[:_MOST_OUTPUTS]):
         of = f" of {output.name}" if len(model.outputs) > 1 else ""
-        measure, style = ("accuracy", ".1%") if model.classes else ("RMSE", ".3g")
         for error in held_out_errors(model, k)[:1]:
-            yield KeyFigure(format(error.score, style), f"{measure}{of}, {error.where}")
+            yield KeyFigure(shown(error.score), f"{measure}{of}, {error.where}")
             if error.worst is not None:
-                yield KeyFigure(format(error.worst, style), f"worst error{of}, on those rows")
+                yield KeyFigure(shown(error.worst), f"worst error{of}, on those rows")
             if error.guessing is not None:
-                yield KeyFigure(format(error.guessing, style), f"{measure}{of} of always guessing")
+                yield KeyFigure(shown(error.guessing), f"{measure}{of} of always guessing")
     yield from (KeyFigure(f"{share:.1%}", f"alarms {where}") for where, share in alarms(model))
     if not results or not (contract := results[-1].contract):
         return

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcugen.report.drawing import Panel
+from mcugen.support.decimals import roughly
 from mcugen.training.estimators.descent import DescentRun
 from mcugen.training.result import Training
 
@@ -34,7 +35,9 @@ def cost_panel(
             kept, diverged = run is best, run.ending == "diverged"
             remark = " (diverges)" if diverged else " (kept)" if kept and len(runs) > 1 else ""
             line, width = ":" if diverged and best else "-", 2.2 if kept else 1.3
-            axes.plot(steps, run.costs[steps], line, linewidth=width, label=f"alpha {run.alpha:.4g}{remark}")
+            axes.plot(
+                steps, run.costs[steps], line, linewidth=width, label=f"alpha {roughly(run.alpha, 4)}{remark}"
+            )
         if exact is not None:
             axes.axhline(exact, color="grey", linestyle="--", linewidth=1, label="exact solver")
         if len(runs) > 1:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcugen.model import Model
 from mcugen.model.calibration import Decoded, Layout, Status, crc_of
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import aligned
 
 if TYPE_CHECKING:
@@ -46,10 +47,10 @@ def _verdict(model: Model, unit: "Unit") -> str:
 def _errors(model: Model, units: Sequence["Unit"]) -> str:
     said, tested = [], [unit for unit in units if unit.test_points]
     for k, name in enumerate(model.output_names):
-        said.append(f"the worst residual of {name} is {max(unit.worst[k] for unit in units):.3g}")
+        said.append(f"the worst residual of {name} is {roughly(max(unit.worst[k] for unit in units))}")
         if tested:
             rows, worst = sum(unit.test_points for unit in tested), max(unit.test_worst[k] for unit in tested)
-            said[-1] += f", and its worst error on {rows:,} test rows {worst:.3g}"
+            said[-1] += f", and its worst error on {rows:,} test rows {roughly(worst)}"
     return "; ".join(said)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from mcugen.model import Model
 from mcugen.spec.contract import Contract
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import TextTable, listing
 
 _MOST_INPUTS, _MOST_OUTPUTS = 8, 3
@@ -25,7 +26,7 @@ def accepted_ranges(model: Model, contract: Contract) -> TextTable:
         else:
             ends = zip(model.output_names[:_MOST_OUTPUTS], model.scores(x).T, strict=False)
             limited = (y.clip(*map(float, contract.clamps.get(name, (-np.inf, np.inf)))) for name, y in ends)
-            answers = ", ".join(f"{first:.4g} to {last:.4g}" for first, last in limited)
+            answers = ", ".join(f"{roughly(first, 4)} to {roughly(last, 4)}" for first, last in limited)
         rows.append([field.name, f"{x[0, j]:.8g} to {x[1, j]:.8g}", answers])
     if more := len(contract.inputs) - len(fields):
         rows.append([f"{more:,} more", "see the header", ""])

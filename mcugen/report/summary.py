@@ -14,6 +14,7 @@ from mcugen.model.metrics import alarms, held_out_in
 from mcugen.model.score import Score
 from mcugen.report import units
 from mcugen.support.arrays import Integers
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import TextTable, aligned, listing
 from mcugen.training.estimators.descent import AGREEMENT, DescentRun
 from mcugen.training.result import Training, Trial
@@ -148,7 +149,7 @@ def descent_table(training: Training) -> TextTable:
     def row(run: DescentRun) -> list[str]:
         kept = " (kept)" if run is descent.best and len(descent.runs) > 1 else ""
         cost = "-" if run.ending == "diverged" else figure(run.costs[-1])
-        return [f"{run.alpha:.4g}{kept}: {_ENDINGS[run.ending]}", f"{run.iterations:,}", cost]
+        return [f"{roughly(run.alpha, 4)}{kept}: {_ENDINGS[run.ending]}", f"{run.iterations:,}", cost]
 
     return [["alpha", "iterations", "final cost J"], *map(row, descent.runs)]
 
@@ -164,7 +165,7 @@ def trials_table(training: Training) -> TextTable:
 
     def row(trial: Trial) -> list[str]:
         scores = [
-            figure(each, ".2%" if model.classes else ".4g") for each in trial.scores or [None] * len(errors)
+            figure(each, ".2%" if model.classes else ".5g") for each in trial.scores or [None] * len(errors)
         ]
         costs = [figure(trial.flash, ","), figure(trial.time, ",")] if measured else []
         return [

@@ -6,6 +6,7 @@ import numpy as np
 
 from mcugen.model.calibration import factory_layout
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import TextTable
 from mcugen.training.result import Pilot, Training
 
@@ -57,7 +58,7 @@ def tables(training: Training, most: int) -> dict[str, TextTable]:
         title = f"Errors of {output} by unit" + (f", with the worst {most}" if len(names) > most else "")
         found[title] = [
             [training.model.fleet.unit, "its own fit: RMSE", *list(_FIGURES.values())[1:]],
-            *([name, *(f"{value:.4g}" for value in row)] for name, row in rows),
+            *([name, *(roughly(value, 4) for value in row)] for name, row in rows),
         ]
     return found
 

@@ -8,6 +8,7 @@ from mcugen.model import Model
 from mcugen.model.metrics import HeldOutError, alarms, cross_validated, on_test_rows
 from mcugen.model.score import Score
 from mcugen.spec.contract import Contract, FixedContract, kind_of, summary
+from mcugen.support.decimals import roughly
 from mcugen.support.templating import render
 from mcugen.support.terminal import listing
 from mcugen.verification.result import Cost, Run, Verification
@@ -74,7 +75,7 @@ def comparison(results: Sequence[Verification], with_costs: bool = True) -> list
         add("    through predict_float, as float32 allows", lambda _, contract: _float_bound(contract, k))
         add(
             "  widest gap at a changed class" if model.classes else "  worst rounding seen",
-            lambda r, _: f"{max(run.worst[k] for run in r.runs):.3g}" if r.runs else None,
+            lambda r, _: roughly(max(run.worst[k] for run in r.runs)) if r.runs else None,
         )
         add("  a trim's zero, at most", lambda _, contract: _most_zero(contract, model, k))
 
@@ -142,7 +143,7 @@ def _stream_rows(model: Model, unit: str) -> Iterator[tuple[str, Callable[[Cost]
 
 
 def _apart_from_steps(result: Verification, k: int) -> str | None:
-    return f"{result.apart_from_steps[0].worst_errors[k]:.5g}" if result.apart_from_steps else None
+    return roughly(result.apart_from_steps[0].worst_errors[k], 5) if result.apart_from_steps else None
 
 
 def _bound_with_steps(contract: Contract, k: int) -> str | None:

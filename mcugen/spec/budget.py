@@ -6,7 +6,7 @@ from mcugen.errors import McugenError
 from mcugen.model import Model, Output
 from mcugen.spec.options import ExportOptions
 from mcugen.support.amounts import per_output
-from mcugen.support.decimals import round_up
+from mcugen.support.decimals import roughly, round_up
 
 _ROOM_TO_ROUND = 1.05  # times a curve's worst error: the least budget that leaves a header enough
 
@@ -33,6 +33,6 @@ def own_error(output: Output) -> float:
 def below_scatter(output: Output, most: float, rows: str = "") -> McugenError:
     worst = own_error(output)
     return McugenError(
-        f"--max-error {most:g} is below the data's own scatter: {output.name} is up to {worst:.4g} from the "
-        f"curve.{rows} The best within reach is --max-error {round_up(worst * _ROOM_TO_ROUND):g}."
+        f"--max-error {most:g} is below the data's own scatter: {output.name} is up to {roughly(worst, 4)} "
+        f"from the curve.{rows} The best within reach is --max-error {round_up(worst * _ROOM_TO_ROUND):g}."
     )

@@ -18,6 +18,7 @@ from mcugen.spec.options import ExportOptions
 from mcugen.spec.requirements import GENERAL_ADVICE, Requirements
 from mcugen.spec.sensitivity import gains
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 
 
 class FixedRequirements(Requirements):
@@ -87,8 +88,8 @@ class FixedRequirements(Requirements):
             if self.input_errors[j] and not self.input_requests[j].step and self.input_steps[j] > width:
                 name, step = self.model.input_names[j], float(self.input_steps[j])
                 raise McugenError(
-                    f"A leaf spans only {width:.3g} of {name}, whose range takes steps of {step:g} in 32 "
-                    "bits. Rows would change leaves. Use --float, or give a range or a step with --input."
+                    f"A leaf spans only {roughly(width)} of {name}, whose range takes steps of {step:g} in "
+                    "32 bits. Rows would change leaves. Use --float, or give a range or a step with --input."
                 )
 
     def _output(self, k: int) -> tuple[Span, Encoding]:
@@ -106,8 +107,8 @@ class FixedRequirements(Requirements):
             return self._typed_output(k, ranges.snapped(span, step), Encoding(c_type, step))
         if steps.field_type(span, step) is None:
             raise McugenError(
-                f"{self.model.output_names[k]} can reach {float(max(-low, high)):.3g}, which needs more than "
-                f"64 bits in steps of {float(step):g}. {GENERAL_ADVICE}"
+                f"{self.model.output_names[k]} can reach {roughly(float(max(-low, high)))}, which needs more "
+                f"than 64 bits in steps of {float(step):g}. {GENERAL_ADVICE}"
             )
         return _encoded(ranges.snapped(span, step), step)
 

@@ -17,6 +17,7 @@ from mcugen.spec.options import ExportOptions, InputRequest
 from mcugen.spec.ranges import choose_spans
 from mcugen.spec.stream import sample_fields
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import listing
 
 _MOST_CELLS = 1 << 21  # more rows than this allows are sampled evenly
@@ -73,7 +74,7 @@ def beyond_default_ranges(model: Model, test: Table | None) -> list[str]:
         answers = model.classify(clamped)[:, None].astype(np.float64)
         cost = f"an accuracy of {score(y, answers, len(model.classes.labels)).accuracy:.2%}"
     else:
-        cost = f"an RMSE of {listing(f'{each:.4g}' for each in score(y, model.scores(clamped)).figures)}"
+        cost = f"an RMSE of {listing(roughly(each, 4) for each in score(y, model.scores(clamped)).figures)}"
     # A fleet's test rows are scored by their own units' records, which the nominal unit's answers are not.
     scored = "" if model.fleet else f", for {cost} on the test rows"
     return [

@@ -24,7 +24,7 @@ from mcugen.spec.fleet_ranges import holding_the_fleet
 from mcugen.spec.options import ExportOptions, clamps, output_requests
 from mcugen.spec.stream import predict_requests
 from mcugen.support.arrays import Floats
-from mcugen.support.decimals import round_up
+from mcugen.support.decimals import roughly, round_up
 
 GENERAL_ADVICE = "A larger --tolerance would help, as would narrower ranges (--input) or fewer terms."
 _TIGHTEST, _USUAL, FOR_NETWORKS = 1e-5, 1e-3, 5e-3  # default tolerances, as shares of the target's span
@@ -217,8 +217,10 @@ class Requirements(ABC):
 
     def refusal(self, best: Floats) -> McugenError:
         k = int(np.argmax(best / self.loosest))
-        aim = f"{'margin' if self.classes else 'tolerance'} of {self.loosest[k]:.3g}"
-        reach = f"the best bound within reach is {best[k]:.3g}" if best[k] < math.inf else "no bound holds"
+        aim = f"{'margin' if self.classes else 'tolerance'} of {roughly(self.loosest[k])}"
+        reach = (
+            f"the best bound within reach is {roughly(best[k])}" if best[k] < math.inf else "no bound holds"
+        )
         name, advice = self.model.output_names[k], self.advice()
         if k in self.held_small:
             advice = small_answers.advice(self.model.outputs[k], self.kind)
@@ -237,6 +239,6 @@ class Requirements(ABC):
 def _require_magnitude(name: str, span: Fraction | float, size: Fraction | float) -> None:
     if size > limits.HEADER_MAGNITUDE or span < 1 / limits.HEADER_MAGNITUDE:
         raise McugenError(
-            f"{name} reaches {float(size):.3g} and spans {float(span):.3g}, and a header takes "
+            f"{name} reaches {roughly(float(size))} and spans {roughly(float(span))}, and a header takes "
             f"{1 / limits.HEADER_MAGNITUDE:g} to {limits.HEADER_MAGNITUDE:g}. Give it in other units."
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mcugen.model import Output, formula
 from mcugen.model.formula import Binary, Call, Column, Number
+from mcugen.support.decimals import roughly
 
 _LEAST, _USUAL, _MOST = 0.002, 0.02, 0.05  # as shares of the smallest answer
 
@@ -39,9 +40,9 @@ def advice(output: Output, kind: str) -> str:
         else "Narrow"
     )
     return (
-        f"That is {_MOST:.0%} of its smallest answer, {_smallest(output):.3g}: the model's error is a share "
-        f"of each answer, and more rounding would swamp the small ones. {keeps} the ranges with --input, or "
-        "give a --tolerance if the small answers do not matter."
+        f"That is {_MOST:.0%} of its smallest answer, {roughly(_smallest(output))}: the model's error is a "
+        f"share of each answer, and more rounding would swamp the small ones. {keeps} the ranges with "
+        "--input, or give a --tolerance if the small answers do not matter."
     )
 
 

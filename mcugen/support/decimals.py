@@ -29,3 +29,8 @@ def round_up(number: float) -> float:
         return 0.0 if number == 0 else math.inf
     grid = power_of_ten(number) / 100
     return float((Fraction(number) // grid + 1) * grid)
+
+
+def roughly(number: float, digits: int = 3) -> str:
+    """To so many significant digits, for people: 2430, where Python's own format gives 2.43e+03."""
+    return f"{float(f'{number:.{digits}g}'):g}"

@@ -8,6 +8,7 @@ import numpy as np
 from mcugen.model import Classes
 from mcugen.model.score import Score
 from mcugen.support.arrays import Integers
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import listing
 from mcugen.training.dataset import Dataset
 from mcugen.training.dataset.classes import FEWEST_OF_A_CLASS
@@ -40,7 +41,7 @@ def better_options(dataset: Dataset, folds: Folds, own: Candidate) -> Iterator[s
         return
     if not spelled.relative and (_WORTH_TELLING * better.score.rmse < own.score.rmse).any():
         reached, here = (
-            ", ".join(f"{each:.3g}" for each in found.rmse) for found in (better.score, own.score)
+            ", ".join(roughly(each) for each in found.rmse) for found in (better.score, own.score)
         )
         yield (
             f"Another shape fits these rows better: {rival.arguments} has a cross-validated RMSE of "
@@ -114,14 +115,14 @@ def _weak(training: Training) -> Iterator[str]:
         elif cv > 0.9 * baseline and (output.r2 or 0) < 0.5:
             yield (
                 f"The model barely predicts {output.name}: on rows that it has not seen, its error is "
-                f"{cv:.4g}, {'little' if cv < baseline else 'no'} better than the {baseline:.4g} of always "
-                "guessing the mean."
+                f"{roughly(cv, 4)}, {'little' if cv < baseline else 'no'} better than the "
+                f"{roughly(baseline, 4)} of always guessing the mean."
             )
         elif cv > 2 * rmse and cv > 1e-3 * baseline and not training.model.is_reference:
             yield (
-                f"The RMSE of {output.name} flatters the model: it is {rmse:.4g} on the training rows, but "
-                f"{cv:.4g} on rows held out ({training.model.validation}). Collect more rows, or fit a "
-                "simpler model."
+                f"The RMSE of {output.name} flatters the model: it is {roughly(rmse, 4)} on the training "
+                f"rows, but {roughly(cv, 4)} on rows held out ({training.model.validation}). Collect more "
+                "rows, or fit a simpler model."
             )
 
 
@@ -149,6 +150,6 @@ def _turns_round(training: Training, dataset: Dataset) -> Iterator[str]:
     yield (
         f"{model.outputs[found.target].name} {'rises' if found.rises else 'falls'} "
         f"with {model.inputs[0].name} "
-        f"in the rows, but the model turns round: it gives {first:.4g} at {start:.6g}, and {last:.4g} at "
-        f"{end:.6g}. Fit a simpler model, or add rows there."
+        f"in the rows, but the model turns round: it gives {roughly(first, 4)} at {start:.6g}, and "
+        f"{roughly(last, 4)} at {end:.6g}. Fit a simpler model, or add rows there."
     )

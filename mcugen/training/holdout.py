@@ -18,6 +18,7 @@ from mcugen.model.metrics import with_test_scores
 from mcugen.model.score import Score, score
 from mcugen.model.unit_fits import design_of, unit_scores
 from mcugen.support.arrays import Flags, Floats, Integers
+from mcugen.support.decimals import roughly
 from mcugen.training.dataset import SEED, Dataset, Roles, Rows
 from mcugen.training.dataset.dataset import RowStream
 from mcugen.training.dataset.false_readings import require_readings
@@ -137,8 +138,10 @@ def _differences(model: Model) -> Iterator[str]:
                 "lower figure."
             )
     for each in model.outputs:
-        if each.cv_rmse and (each.test_rmse or 0) > max(2 * each.cv_rmse, 1e-6 * (each.max - each.min)):
+        tested = each.test_rmse or 0
+        if each.cv_rmse and tested > max(2 * each.cv_rmse, 1e-6 * (each.max - each.min)):
             yield (
-                f"On the test rows {each.name} has RMSE {each.test_rmse:.4g}, over twice the cross-validated "
-                f"{each.cv_rmse:.4g}. They differ from the training rows; trust the larger figure."
+                f"On the test rows {each.name} has RMSE {roughly(tested, 4)}, over twice the "
+                f"cross-validated {roughly(each.cv_rmse, 4)}. They differ from the training rows; trust the "
+                "larger figure."
             )

@@ -14,6 +14,8 @@ from consumer import STRICT, UBSAN, compile_c, first_few
 from ports import printing
 
 import mcugen
+from mcugen.api.testbench import design_of_trees
+from mcugen.emit.header import emit
 
 MAIN = """#include <stdio.h>
 #include "m_test.h"
@@ -199,6 +201,20 @@ def test_a_classifiers_wrong_threshold_is_found_where_it_changes_a_class(seed, m
         assert not any(map(matters, unseen))
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"fixed": True, "mcu": ("uno", "STM32G031K8"), "optimize": "size", "split": True, "self_test": True},
+        {"fixed": True, "tolerance": {"y0": 0.5}, "output": "y0=1/64", "input": {"x0": (None, None, 2)}},
+        {"fixed": False, "clamp": {"y0": (-1, 1)}, "trim": True, "trim_limits": "5%:2%"},
+    ],
+)
+def test_the_trees_that_it_aims_at_are_the_headers_own(options):
+    model, _ = generated.trees(1)
+    header = mcugen.export(model, name="m", **options)
+    assert emit(design_of_trees(model, header.whole)).whole == header.whole
+
+
 def test_one_firmware_can_test_several_headers():
     model, _ = generated.model(2)
     mcugen.export(model, "other.h")
@@ -226,13 +242,12 @@ def test_only_some_calls_are_made_and_the_summary_names_the_others(run):
     assert "--only takes predict, " in refusal
 
 
-def test_a_header_of_the_last_release_is_tested_too():
+@pytest.mark.parametrize("kind", first_few(["polynomial", "trees", "fleet", "curve"], 2))
+def test_a_header_of_the_last_release_is_tested_too(kind):
     fixtures = Path(__file__).parents[1] / "fixtures"
-    header = fixtures / "polynomial-fixed-0.2.0.h"
+    header = fixtures / f"{kind}-fixed-0.2.0.h"
     model = next(
-        each
-        for each in fixtures.glob("polynomial*.json")
-        if mcugen.load(each).fingerprint in header.read_text()
+        each for each in fixtures.glob(f"{kind}*.json") if mcugen.load(each).fingerprint in header.read_text()
     )
     Path("m.h").write_bytes(header.read_bytes())
     Path("m.json").write_bytes(model.read_bytes())

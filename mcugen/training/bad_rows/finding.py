@@ -8,6 +8,7 @@ import numpy as np
 
 from mcugen.data import cells
 from mcugen.support.arrays import Flags, Floats
+from mcugen.support.decimals import roughly
 from mcugen.training.bad_rows import systems
 from mcugen.training.bad_rows.deletion import Deletion, System, deletions
 from mcugen.training.bad_rows.systems import Regression
@@ -208,7 +209,7 @@ def _described(dataset: Dataset, rows: Rows, fit: Deletion) -> Iterator[BadRow]:
         )
         if isinstance(system, Regression):
             name, value = dataset.roles.targets[system.column], cells.show(float(rows.y[i, system.column]))
-            others = f"{expected[i]:.5g}" if np.isfinite(expected[i]) else "something else"
+            others = roughly(expected[i], 5) if np.isfinite(expected[i]) else "something else"
             words = f"{name} is {value} where {readings}, and the other rows say {others} there"
         else:
             name, value = names[0], cells.show(float(rows.x[i, 0]))

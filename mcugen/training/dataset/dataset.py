@@ -14,6 +14,7 @@ from mcugen.errors import McugenError
 from mcugen.model import Input, formula
 from mcugen.model.layers import feature_matrix
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.progress import progress
 from mcugen.training.dataset.classes import distinct_labels
 from mcugen.training.dataset.roles import Roles
@@ -146,7 +147,7 @@ def require_magnitudes(names: Sequence[str], columns: ColumnStatistics) -> None:
     for name, size in zip(names, columns.magnitude, strict=True):
         if size and not 1 / limits.MAGNITUDE <= size <= limits.MAGNITUDE:
             raise McugenError(
-                f"{name} reaches {size:.3g}, and a column's largest value must be between "
+                f"{name} reaches {roughly(size)}, and a column's largest value must be between "
                 f"{1 / limits.MAGNITUDE:g} and {limits.MAGNITUDE:g}. Change its units, or, if that "
                 'value means "no reading", give it to --missing.'
             )

@@ -11,6 +11,7 @@ from mcugen.errors import McugenError
 from mcugen.model import Layers
 from mcugen.model.basis import rescale
 from mcugen.support.arrays import Flags, Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.progress import progress
 from mcugen.training.estimators.least_squares import Factor
 from mcugen.training.options import TrainOptions
@@ -137,7 +138,7 @@ def descend(cost_function: CostFunction, solved: Layers, options: TrainOptions) 
         ratio = min(1e300, steepest / max(flattest, 1e-300))
         raise McugenError(
             f"Gradient descent cannot reach the exact coefficients in {most:,} iterations with --scaler "
-            f"{options.scaler}: the cost is {ratio:.2g} times steeper in one "
+            f"{options.scaler}: the cost is {roughly(ratio, 2)} times steeper in one "
             f"direction than in another. {advice} Nothing was saved."
         )
     safe = float(f"{1 / steepest:.1g}")  # rounding adds at most a half, and descent diverges from twice this

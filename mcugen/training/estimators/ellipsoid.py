@@ -16,6 +16,7 @@ from mcugen.model import FORMAT, Input, Layers, Model, Output, formula
 from mcugen.model.layers import layer
 from mcugen.model.score import score
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import listing
 from mcugen.training.dataset import SEED, Dataset
 from mcugen.training.estimators.scaling import feature_values
@@ -194,4 +195,4 @@ def _coverage(directions: Floats, pairs: Pairs) -> float:
 
 
 def _figures(values: Floats) -> str:
-    return ", ".join(f"{value:.5g}" for value in values)
+    return ", ".join(roughly(value, 5) for value in values)

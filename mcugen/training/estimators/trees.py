@@ -16,6 +16,7 @@ from mcugen.model.records import Probability
 from mcugen.model.thresholds import keeping_sides
 from mcugen.model.trees import float32_threshold
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.training.dataset import SEED, Dataset, Rows
 from mcugen.training.dataset.rows import spread_of
 from mcugen.training.estimators.base import Estimator, Fit, class_indices
@@ -110,7 +111,7 @@ class Ensemble(Estimator):
         if scaling.origins.any():  # those columns' thresholds may lie within a reading's own float32
             names = list(map(formula.show, self.features))
             body = keeping_sides(body, describe_inputs(names, [rows.x]), rows.x)
-        notes = (f"Learning rate {self.rate:.3g}, chosen by cross-validation.",)
+        notes = (f"Learning rate {roughly(self.rate)}, chosen by cross-validation.",)
         return Fit(self, rows, body, notes=notes if self.kind == "boost" else ())
 
     def answers(self, rows: Rows, x: Floats) -> Floats:

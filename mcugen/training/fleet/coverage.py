@@ -10,6 +10,7 @@ from mcugen.model.calibration import fleet_of
 from mcugen.model.fleet import Coefficients, Region
 from mcugen.model.unit_fits import Fits, design_of, prior_rows
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 
 _ESCAPES = 0.01  # the share of units that may be further off than their bound, somewhere in the region
 _PRIOR_ESCAPES = 1e-4  # the same for the prior. It is far smaller, to leave room for a lot unlike the pilot
@@ -121,5 +122,5 @@ def uncovered(model: Model, region: Region, rows: Floats, worst_at: Floats | Non
     width, gap = max(gaps)
     if width >= _NARROWEST_GAP or worst_at is None:
         return f"They do not cover {gap}: measure there."
-    place = ", ".join(f"{name} {value:.4g}" for name, value in zip(names, worst_at, strict=True))
+    place = ", ".join(f"{name} {roughly(value, 4)}" for name, value in zip(names, worst_at, strict=True))
     return f"That is at {place}: measure there, or take more readings."

@@ -16,6 +16,7 @@ from mcugen.model.calibration import factory_layout, fleet_of
 from mcugen.model.unit_fits import Units, counts_of, design_of, fit_to_fleet, fittable, steepness, unit_scores
 from mcugen.spec.fleet_ranges import fleet_ranges
 from mcugen.support.arrays import Flags, Floats, Integers
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import quoted
 from mcugen.training.dataset.false_readings import codes_beyond
 from mcugen.training.fleet.coverage import coverage, uncovered
@@ -193,9 +194,9 @@ class _Line:
                 self.coverage.doubt[unit, k],
             )
             if most is not None and own.max_error is not None:
-                said = f"up to {bound:.3g} off, past --max-error {most:g}" if bound > most else None
+                said = f"up to {roughly(bound)} off, past --max-error {most:g}" if bound > most else None
             else:
-                said = f"{doubt:.3g} times as uncertain as one reading" if doubt > _UNCERTAIN else None
+                said = f"{roughly(doubt)} times as uncertain as one reading" if doubt > _UNCERTAIN else None
             if said:
                 yield self.leaves(rows, f"{name} {said}", self.coverage.worst_at[unit, k])
                 return
@@ -231,7 +232,7 @@ class _Line:
             off = abs(self.errors[rows, k]).max() if most is not None else self.standardised[rows, k].max()
             if (limit := own.max_error if most is None else most) is not None and off > limit:
                 name = self.forms[k] if most is None else self.model.output_names[k]
-                said = f"A residual of {name} is {off:.3g}"
+                said = f"A residual of {name} is {roughly(off)}"
                 yield f"{said}, past {self.named(limit, k)}. {self.suspect(rows, k)}"
 
     def beyond_limits(self, counts: list[int], rows: Integers) -> Iterator[str]:
@@ -256,11 +257,11 @@ class _Line:
                 worst = rows[abs(self.test_errors[rows, k]).argmax()]
                 if (off := abs(self.test_errors[worst, k])) > limit:
                     place = self.at(self.test, worst, k)
-                    yield f"A test row is {off:.3g} off, past {self.named(limit, k)}: {place}."
+                    yield f"A test row is {roughly(off)} off, past {self.named(limit, k)}: {place}."
 
     def named(self, limit: float, k: int) -> str:
         return (
-            f"the {limit:.3g} that the pilot run allows"
+            f"the {roughly(limit)} that the pilot run allows"
             if self.max_error[k] is None
             else f"--max-error {limit:g}"
         )

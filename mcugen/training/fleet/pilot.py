@@ -21,6 +21,7 @@ from mcugen.model.unit_fits import Fits, Units, counts_of, fit_units, prior_rows
 from mcugen.spec.fleet_ranges import fleet_ranges
 from mcugen.spec.options import input_requests
 from mcugen.support.arrays import Flags, Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.terminal import listing
 from mcugen.training.dataset import Dataset, Rows
 from mcugen.training.estimators.base import Fit
@@ -225,7 +226,9 @@ def _sort_out(run: _PilotRun, plain: list[Fits], spans: list[float]) -> tuple[Fl
     odd = {}
     for unit in np.flatnonzero(~determined | far | (noisiness > _NOISY)):
         reason = "too few distinct points" if not determined[unit] else "its coefficients"
-        reason = f"residuals {noisiness[unit]:.2g} times the usual" if noisiness[unit] > _NOISY else reason
+        reason = (
+            f"residuals {roughly(noisiness[unit], 2)} times the usual" if noisiness[unit] > _NOISY else reason
+        )
         odd[run.units.names[unit]] = reason + ("" if good[unit] else "; left out of the limits")
     return good, odd
 

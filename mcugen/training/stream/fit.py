@@ -15,6 +15,7 @@ from mcugen.model import Model, formula
 from mcugen.model.formula import Column, Formula
 from mcugen.model.stream import STATISTICS, Stream
 from mcugen.support.arrays import Floats
+from mcugen.support.decimals import roughly
 from mcugen.support.progress import progress
 from mcugen.support.terminal import quoted
 from mcugen.training.dataset.roles import input_names, searches_shapes
@@ -167,8 +168,8 @@ def _history_advice(table: Table, training: Training) -> Iterator[str]:
         if own.cv_rmse and other.cv_rmse and _WORTH_TELLING * other.cv_rmse < own.cv_rmse:
             yield (
                 f"If the rows are consecutive samples, earlier ones tell much about {own.name}: "
-                f"{better.chosen} has a cross-validated RMSE of {other.cv_rmse:.3g}, against "
-                f"{own.cv_rmse:.3g}. --history auto looks for the best."
+                f"{better.chosen} has a cross-validated RMSE of {roughly(other.cv_rmse)}, against "
+                f"{roughly(own.cv_rmse)}. --history auto looks for the best."
             )
             return
 
