@@ -42,9 +42,8 @@ def context(design: Design, body: FunctionBody, tables: Sequence[Constants], c: 
     """For templates/self_test.j2. `tables` are all that predict and a cal read."""
     tables = _of_numbers(tables)
     forest = forest_of(design)
-    in_code = (
-        forest.run if forest and any(each.name == f"{c.prefix}_trees" for each in body.functions) else None
-    )
+    has_function = any(each.name == f"{c.prefix}_trees" for each in body.functions)
+    in_code = forest.run if forest and has_function else None
     # A forest that stops once its class is settled leaves its scores unfinished.
     scored = bool(design.contract.classes) and not (body.chooses or (forest and forest.stops))
     calls = _Calls(design, forest and forest.run, bool(in_code), scored)
@@ -81,9 +80,8 @@ class _Calls:
         self.float_rows: list[Floats] = []  # the inputs of each float answer that is compared
         self.records = known_records(design.calibration) if design.calibration else {}
         self.counts = [count for record in self.records.values() for count in record.counts]
-        self.varied = min(
-            self.domain.width, max(_TERMS_AT_BOOT // model.body.size, 1)
-        )  # inputs put out of range
+        affordable = max(_TERMS_AT_BOOT // model.body.size, 1)
+        self.varied = min(self.domain.width, affordable)  # how many inputs are put out of range
         side = entries_of(contract, model)[0].x
         ranges = stimulus.columns_of(side, self.domain.low, self.domain.high)
         self.columns = self.script.describe(side, design.input_type, ranges)
