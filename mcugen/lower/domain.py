@@ -31,8 +31,8 @@ def require_reach(tree: Formula, ranges: Ranges) -> None:
             f"{name} from {ranges[name][0]:g} to {ranges[name][1]:g}" for name in formula.columns(tree)
         )
         raise McugenError(
-            f"{formula.show(tree)} is not defined and finite everywhere with {where}, "
-            "so no bound holds there. Keep clear of its pole with --input NAME=MIN:MAX[:STEP]."
+            f"{formula.show(tree)} is not defined and finite everywhere with {where}, as far as mcugen can "
+            "prove, so it has no bound. Keep clear of any pole with --input NAME=MIN:MAX[:STEP]."
         )
 
 

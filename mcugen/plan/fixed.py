@@ -80,11 +80,11 @@ class _WordLengthSearch:
         too_long = any(terms * _TERM_BYTES > flash / 2 for flash in flashes)
         if too_long or graph.neurons or needs.options.optimize == "size":
             return widths + _UNROLLED * (terms <= _MOST_RESCUED)
-        # A 32-bit core with a multiplier holds a polynomial's term in about as much code as table.
-        unrolls_well = graph.products and not (costs.bytewise or costs.by_shifts)
+        # Only a 32-bit core with a multiplier holds a polynomial's term in about as much code as table.
+        compact = not (costs.bytewise or costs.by_shifts)
         if terms <= _MOST_RESCUED:
-            widths = [_UNROLLED[0], *widths, *_UNROLLED[1:]] if unrolls_well else widths + _UNROLLED
-        elif unrolls_well and costs.widens_slowly and terms <= _LONGEST_POLYNOMIAL:
+            widths = _UNROLLED + widths if graph.products else widths + _UNROLLED
+        elif graph.products and compact and costs.widens_slowly and terms <= _LONGEST_POLYNOMIAL:
             widths = [*widths, _UNROLLED[0]]
         return sorted(widths, key=lambda words: words.sum_bits > 32)
 

@@ -241,12 +241,12 @@ def test_a_long_polynomial_is_unrolled_where_64_bit_products_are_slow():
 
 
 @pytest.mark.thorough
-def test_a_polynomial_loops_only_for_size_or_where_unrolled_code_is_long():
+def test_a_polynomial_loops_only_for_size_or_where_flash_is_short():
     rng = np.random.default_rng(0)
     x = rng.integers(100, 900, (400, 14)).astype(float)
     y = ((x / 400 - 1.2) @ rng.normal(size=14)) ** 2
     model = mcugen.train(x, y + rng.normal(0, 0.03 * np.ptp(y), len(y)), degree=2)
-    choices = [{"mcu": "m0"}, {"mcu": "uno"}, {"mcu": "m0", "optimize": "size"}]
+    choices = [{}, *({"mcu": chip} for chip in ("m0", "uno", "rv32ec", "atmega168")), {"optimize": "size"}]
     designs = [mcugen.export(model, integer_only=True, **each).design for each in choices]
-    assert [each.program.looped for each in designs] == [False, True, True]
+    assert [each.program.looped for each in designs] == [False, False, False, False, True, True]
     assert all(widest_sum(each) <= 32 for each in designs)
