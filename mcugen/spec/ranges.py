@@ -55,6 +55,7 @@ def _widened(model: Model, requests: Sequence[InputRequest], spans: list[Span]) 
     for j, (column, request) in enumerate(zip(model.inputs, requests, strict=True)):
         width = column.max - column.min or 4 * max(abs(column.max) * _WIDENING, 1.0)
         grid = max(power_of_ten(width) / 1000, resolution(column) or Fraction(0))
+        step = 1 if request.step == 1 else resolution(column) or grid
         ends = list(spans[j])
         for side, outward in enumerate((-1, 1)):
             if (request.low, request.high)[side] is None and not model.is_reference:
@@ -62,7 +63,7 @@ def _widened(model: Model, requests: Sequence[InputRequest], spans: list[Span]) 
                 room = _room_in_domain(trees, ranges, column.name, side, outward * 2 * widening * width) / 2
                 room = _room_on_curve(model, j, float(ends[side]), room) if curved else room
                 wide = outward * ((outward * ends[side] + Fraction(abs(room))) // grid * grid)
-                wide = _short_of_faults(column, outward, wide, resolution(column) or grid)
+                wide = short_of_faults(column, request, outward, wide, Fraction(step))
                 ends[side] = outward * max(outward * wide, outward * ends[side])
                 ranges[column.name] = float(ends[0]), float(ends[1])
         spans[j] = ends[0], ends[1] if ends[1] > ends[0] else ends[0] + grid
@@ -135,20 +136,24 @@ def _direction(model: Model, j: int, end: float, step: float) -> Floats:
     return signs
 
 
-def _fault_codes(column: Input) -> list[Fraction]:
+def _fault_codes(column: Input, request: InputRequest) -> list[Fraction]:
     """What a failed sensor reads: the declared missing values, and the rails of an open or shorted one."""
     codes = [Fraction(repr(code)) for code in column.missing if math.isfinite(code)]
-    if column.decimals == 0 and column.min >= 0:
+    counts = column.decimals == 0 or request.step == 1  # the rows may be means of counts
+    if counts and column.min >= 0:
         codes += [Fraction(rail) for rail in _RAILS if rail > column.max]
         if column.max <= _UNIPOLAR:  # for a bridge's or a delta-sigma converter, zero is mid-scale
             codes.append(Fraction(0))
     return codes
 
 
-def _short_of_faults(column: Input, outward: int, end: Fraction, step: Fraction) -> Fraction:
+def short_of_faults(
+    column: Input, request: InputRequest, outward: int, end: Fraction, step: Fraction
+) -> Fraction:
     """`end`, or else the last whole step before a fault code that lies between it and the data."""
     last = outward * Fraction(repr(column.max if outward > 0 else column.min))
-    passed = [outward * code for code in _fault_codes(column) if last < outward * code <= outward * end]
+    codes = (outward * code for code in _fault_codes(column, request))
+    passed = [code for code in codes if last < code <= outward * end]
     return outward * (math.ceil(min(passed) / step) - 1) * step if passed else end
 
 
@@ -158,7 +163,7 @@ def field_span(column: Input, request: InputRequest, span: Span, step: Fraction)
     for side, (outward, asked, last) in enumerate(
         ((-1, request.low, column.min), (1, request.high, column.max))
     ):
-        short = _short_of_faults(column, outward, ends[side], step)
+        short = short_of_faults(column, request, outward, ends[side], step)
         if asked is None and outward * short >= outward * Fraction(repr(last)):
             ends[side] = short
     return ends[0], ends[1]

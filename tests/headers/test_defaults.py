@@ -43,6 +43,12 @@ def test_a_range_is_a_quarter_wider_but_stays_off_the_rails(low, high, decimals,
     assert ends(summary(x, fixed=fixed)) == expected
 
 
+def test_means_of_counts_stay_off_the_rails_once_their_step_is_known():
+    means = np.linspace(100.37, 980.12, 41).round(2)
+    assert ends(summary(means, input="x=::1")) == (1, 1022)
+    assert ends(summary(means))[1] > 1023  # they could be hectopascals
+
+
 @pytest.mark.parametrize(
     ("x", "missing", "options", "expected"),
     [

@@ -167,6 +167,18 @@ def test_auto_finds_a_thermistor_in_volts_from_five_baths(repeats):
     assert model.scores(volts(between))[:, 0] == pytest.approx(between, abs=0.15)
 
 
+@pytest.mark.parametrize("full", [1023, 4095])
+@pytest.mark.parametrize("baths", [5, 6, 7])
+def test_auto_finds_a_thermistor_from_means_of_counts_as_capture_writes_them(full, baths):
+    def counts(celsius):
+        return full / (1 + np.exp(3950 * (1 / 298.15 - 1 / (celsius + 273.15))))
+
+    y, between = np.linspace(10, 100, baths), np.linspace(10, 100, 50)
+    x = (counts(y) + np.random.default_rng(0).normal(0, 0.1, baths)).round(2)
+    model = mcugen.train({"x": x, "y": y}, "y", features="auto")
+    assert model.scores(counts(between))[:, 0] == pytest.approx(between, abs=0.1)
+
+
 def test_a_thermistors_form_does_not_win_six_rows_of_a_parabola_by_luck():
     x = np.geomspace(0.3, 9, 6).round(3)
     for seed in range(6):

@@ -3,22 +3,22 @@
 import itertools
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from mcugen.lower.domain import reach
-from mcugen.model import Input, Model, formula
+from mcugen.model import Model, formula
 from mcugen.model.calibration import fleet_of
 from mcugen.model.fleet import Region, rounded
 from mcugen.model.unit_fits import Units, design_of
 from mcugen.spec.options import InputRequest
-from mcugen.spec.ranges import choose_spans
+from mcugen.spec.ranges import choose_spans, resolution, short_of_faults
 from mcugen.support.arrays import Floats
 from mcugen.support.decimals import power_of_ten
 
 _FEWEST_POINTS = 48
 _OUTWARD = np.geomspace(1e-3, 1, 128)  # in spans of the pilot's readings. A tiny pilot's limits have no end
-_FULL_SCALES = [2**bits - 1 for bits in (8, 10, 12, 14, 15, 16, 23, 24)]
 
 
 def measured_region(model: Model, x: Floats, y: Floats, units: Units) -> Region:
@@ -95,7 +95,8 @@ def accepted_ranges(
             continue
         wanted = [shipped[j][side]] if shipped else []
         if j in sensing:
-            wanted.append(_short_of_failure(column, outward, _furthest_reading(model, j, outward)))
+            furthest, step = Fraction(_furthest_reading(model, j, outward)), resolution(column) or Fraction(1)
+            wanted.append(float(short_of_faults(column, requests[j], outward, furthest, step)))
         for end in wanted:
             low, high = ranges[column.name]
             wider = {**ranges, column.name: (low, max(high, end)) if side else (min(low, end), high)}
@@ -123,13 +124,3 @@ def _furthest_reading(model: Model, j: int, outward: int) -> float:
     furthest = np.max(outward * moved[:, :, j], where=reached, initial=(outward * x[:, j]).max())
     grid = max(power_of_ten(column.max - column.min) / 1000, 1 if column.decimals == 0 else 0)
     return float(outward * math.ceil(furthest / grid) * grid)
-
-
-def _short_of_failure(column: Input, outward: int, end: float) -> float:
-    """A declared failure code stays out of range, and so does the rail of a common converter."""
-    codes = [code for code in column.missing if math.isfinite(code)]
-    if column.decimals == 0 and column.min >= 0:
-        codes += [*_FULL_SCALES, *[0] * (column.max < 2**16)]
-    last = outward * (column.max if outward > 0 else column.min)
-    passed = [outward * code for code in codes if last < outward * code <= outward * end]
-    return outward * max(last, min(passed) - 10.0 ** -(column.decimals or 0)) if passed else end

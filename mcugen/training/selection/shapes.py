@@ -174,12 +174,12 @@ def _shapes(column: Input, conditions: int) -> list[Formula]:
 
 def _full_scales(column: Input, conditions: int) -> list[float]:
     """What a voltage divider may have been read against: a converter's counts, or its supply."""
-    if column.decimals != 0:
-        supplies = _SUPPLIES if conditions >= _FEWEST_FOR_A_SUPPLY else ()
-        return [volts for volts in supplies if column.max < volts <= 2 * column.max]
-    # The smallest converter that holds the counts, or the next one up.
-    counts = [full for full in _FULL_SCALES if column.max < full <= 8 * column.max][:2]
-    return [*map(float, counts), *(float(mv) for mv in _SUPPLIES_MV if column.max < mv <= 1.25 * column.max)]
+    # The smallest converter that holds the counts, or the next one up. A mean of counts has decimals too.
+    counts = [float(full) for full in _FULL_SCALES if column.max < full <= 8 * column.max][:2]
+    millivolts = [float(full) for full in _SUPPLIES_MV if column.max < full <= 1.25 * column.max]
+    in_volts = column.decimals != 0 and conditions >= _FEWEST_FOR_A_SUPPLY
+    volts = [full for full in _SUPPLIES if in_volts and column.max < full <= 2 * column.max]
+    return counts + millivolts + volts
 
 
 def _is_a_known_law(estimator: LeastSquares) -> bool:
