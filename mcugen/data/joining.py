@@ -14,10 +14,10 @@ import numpy as np
 
 from mcugen import limits
 from mcugen.data import cells, serial
+from mcugen.data.concatenation import column_indices_of, concatenate_stores
 from mcugen.data.memory import read_memory
 from mcugen.data.page import Page
 from mcugen.data.store import Store
-from mcugen.data.table import column_indices_of, concatenate_stores
 from mcugen.errors import McugenError
 from mcugen.support.arrays import Floats, Integers
 from mcugen.support.decimals import roughly

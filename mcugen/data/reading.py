@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from mcugen.data import formats, joining, json_lines, page, pairs, regions, serial, workbook
+from mcugen.data.concatenation import concatenate_stores
 from mcugen.data.delimited import read_region
 from mcugen.data.derived import with_derived
 from mcugen.data.memory import read_memory
 from mcugen.data.options import ReadOptions
 from mcugen.data.store import Store
-from mcugen.data.table import Table, concatenate_stores
+from mcugen.data.table import Table
 from mcugen.errors import McugenError
 from mcugen.support.arrays import Integers
 from mcugen.support.files import paths_in

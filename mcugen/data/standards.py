@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from mcugen.data import its90
+from mcugen.data.concatenation import concatenate_stores
 from mcugen.data.memory import read_memory
-from mcugen.data.table import Table, concatenate_stores
+from mcugen.data.table import Table
 from mcugen.errors import McugenError
 from mcugen.support.arrays import Floats
 from mcugen.support.options import Group, Options, assignments, one_of, option

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from mcugen.data.concatenation import concatenate_stores
 from mcugen.data.memory import add_rows, read_memory
 from mcugen.data.runs import find_runs
 from mcugen.data.store import Store
-from mcugen.data.table import Table, concatenate_stores
+from mcugen.data.table import Table
 from mcugen.errors import McugenError
 from mcugen.model.stream import Feature, Stream
 from mcugen.model.stream_counts import Answers, Stage, narrowed

@@ -32,7 +32,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class _Part:
+class Part:
     """One file's share of a table."""
 
     store: Store
@@ -61,7 +61,7 @@ class Table:
     rows: int
     named: bool  # false where the names are c1, c2, ...
     notes: tuple[str, ...]  # what the summary says about the reading, such as lines left out
-    _parts: tuple[_Part, ...] = field(repr=False)
+    _parts: tuple[Part, ...] = field(repr=False)
     _declared: tuple[tuple[str | None, str], ...] = ()  # a column (None for all) and its word for no reading
     _shown: Flags | None = field(default=None, repr=False)  # where not all rows are
     derived: tuple[Derived, ...] = ()  # the columns that were computed, in order
@@ -130,7 +130,7 @@ class Table:
         lengths = [length for part in self._parts for length in part.store.lengths]
         runs = _regrouped((block[None] for block in blocks), 1, lengths)
         parts = (
-            _Part(store.with_column(derived.name, runs), {**indices, derived.name: len(store.header)})
+            Part(store.with_column(derived.name, runs), {**indices, derived.name: len(store.header)})
             for store, indices in ((part.store, part.indices) for part in self._parts)
         )
         names = (*self.names, derived.name)
@@ -258,7 +258,7 @@ class Table:
     def _no_label(self, column: str) -> set[str]:
         return {*cells.NO_LABEL, *self._no_reading(column), *map(cells.show, self.missing(column))}
 
-    def _strays(self, part: _Part, column: str) -> Counter[str]:
+    def _strays(self, part: Part, column: str) -> Counter[str]:
         """The words in a column that were not declared to mean "no reading"."""
         declared = {word.casefold() for word in self._no_reading(column)}
         return Counter(
@@ -365,63 +365,3 @@ def _fault(word: str, cell_statistics: CellStatistics) -> str:
     if len(cell_statistics.words) > 1 and set(cell_statistics.words.values()) == {1} and word[0].isalpha():
         return "is not a number. If it begins notes or another table, put an empty row above it."
     return f'is not a number. Correct it, or, if it stands for a failed reading, add --missing "{word}".'
-
-
-def concatenate_stores(stores: Sequence[Store]) -> Table:
-    """One table from files that have the same columns, in any order."""
-    for store in stores:
-        if not store.rows:
-            raise McugenError(f"{store.source} holds no rows of numbers.")
-    own = [column_indices_of(store) for store in stores]
-    names, named = list(own[0]), any(stores[0].header)
-    if not names:
-        raise McugenError(f"{stores[0].source} holds no rows of numbers.")
-    parts, notes = [], []
-    for store, indices in zip(stores, own, strict=True):
-        theirs = list(indices)
-        if any(store.header) and named:
-            theirs = [pick(name, list(indices), positions=False) or "" for name in names]
-        elif named:
-            notes.append(
-                f"{store.source} has no header: its columns were taken in the order of {stores[0].source}."
-            )
-        if sorted(theirs) != sorted(indices) or len(theirs) != len(names) or any(store.header) > named:
-            raise McugenError(
-                f"{store.source} has the columns {', '.join(indices)}, but {stores[0].source} has "
-                f"{', '.join(names)}. Files that are read together must have the same columns."
-            )
-        parts.append(_Part(store, {name: indices[other] for name, other in zip(names, theirs, strict=True)}))
-        notes += [*store.all_notes(), *_thousands_notes(parts[-1])]
-    units = dict.fromkeys(
-        f"{name} ({unit})" for name in names for part in parts if (unit := part.cell_statistics(name).unit)
-    )
-    if units:
-        notes.append(f"Numbers were read without their unit in {', '.join(units)}.")
-    rows = sum(store.rows for store in stores)
-    return Table(tuple(names), rows, named, tuple(dict.fromkeys(notes)), tuple(parts))
-
-
-def column_indices_of(store: Store) -> dict[str, int]:
-    """A distinct name for each column of a store, except those with neither a name nor a value."""
-    statistics = store.notation.statistics
-    kept = [
-        j
-        for j, name in enumerate(store.header)
-        if name or statistics[j].numbers or statistics[j].words or not store.saved
-    ]
-    counts = Counter(store.header)
-    indices: dict[str, int] = {}
-    for position, j in enumerate(kept, 1):
-        given = store.header[j]
-        name = given if given and counts[given] == 1 else f"{given}_c{position}" if given else f"c{position}"
-        while name in indices or (name != given and name in counts):
-            name += "_"
-        indices[name] = j
-    return indices
-
-
-def _thousands_notes(part: _Part) -> Iterator[str]:
-    source = part.store.source
-    for name in part.indices:
-        if cell := part.cell_statistics(name).grouped:
-            yield f"{source}: read {cell} in column {name} as {re.sub('[.,]', '', cell)}."

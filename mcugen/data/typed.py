@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 
 from mcugen.data import cells
+from mcugen.data.concatenation import concatenate_stores
 from mcugen.data.derived import origins
 from mcugen.data.memory import read_memory
 from mcugen.data.options import ReadOptions
-from mcugen.data.table import Table, concatenate_stores
+from mcugen.data.table import Table
 from mcugen.errors import McugenError
 from mcugen.model import Model
 from mcugen.support.names import index_of, pick
