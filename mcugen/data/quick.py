@@ -28,6 +28,8 @@ def columns(text: str, lines: int, separator: str, numeric: Sequence[bool]) -> l
     """
     from arro3.io import read_csv  # only a long file comes here
 
+    if "\0" in text:
+        return None  # arro3 aborts the process if its error message has to quote one
     padded = separator != " " and " " in text and f"{separator} " in text
     if '"' in text and (padded or ' "' in text or text.count('"') % 2):
         return None  # a quote may hold the separator and its space, follow a space, or be open

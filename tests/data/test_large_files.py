@@ -134,6 +134,26 @@ def test_rows_read_alike_at_once_and_line_by_line(read, small_chunks, monkeypatc
     assert at_once == outcome()
 
 
+@pytest.mark.parametrize("row", ["{0}1,ok,2", "1,o{0}k,2", "1,ok,2{0}", "{0}"])
+def test_stray_bytes_of_a_serial_log_read_alike_at_once_and_line_by_line(
+    read, small_chunks, monkeypatch, row
+):
+    """A power cut leaves NULs on an SD card, and the parser's library would abort on one."""
+    lines = [f"{i / 8},ok,{-i}" for i in range(900)]
+
+    def outcome(stray):
+        try:
+            table = read(file_of([*lines[:500], row.format(stray), *lines[500:]], "a,note,b"))
+            return table.notes, table.numbers(["a", "b"]).astype(str).tolist()
+        except McugenError as error:
+            return str(error)
+
+    strays = ["\0" * 512, *map(chr, range(32)), "\x7f", "\x85", "\ufeff", "\ufffd"]
+    at_once = list(map(outcome, strays))
+    monkeypatch.setattr(delimited, "_add_at_once", lambda *_: False)
+    assert at_once == list(map(outcome, strays))
+
+
 def test_short_and_long_lines_do_not_cancel(read, small_chunks):
     with pytest.raises(McugenError, match="line 703 has 4 values"):
         read(file_of([*LINES[:700], "1,2", "3,4,5,6", *LINES[700:]]))
