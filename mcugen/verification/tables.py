@@ -11,13 +11,16 @@ from mcugen.verification.entry_points import NO_INPUT, Answers, Array, EntryPoin
 from mcugen.verification.judge import Fault, Verdict
 
 NAME = "tables"
-# One with offsets into a struct differs between chips. Every call reads all of it.
-_TABLE = re.compile(r"^static const \w+ (\w+)\[\d+\] \w+_FLASH\b.*\{$(?!\s*offsetof)", re.MULTILINE)
+_TABLE = re.compile(r"(?ms)^static const (?:u?int\d+_t|float) (\w+)\[\d+\] \w+_FLASH\b(.*?)^\};")
 
 
 def entry_points(contract: Contract, header: str) -> list[EntryPoint]:
-    """None for a header without tables, or one that hides them in its .c."""
-    names = () if contract.split else tuple(_TABLE.findall(header))
+    """None for a header without tables, or one that hides them in its .c.
+
+    A table of structs, or with offsets into one, has other bytes on other chips. Every call reads all of it.
+    """
+    tables = [] if contract.split else _TABLE.findall(header)
+    names = tuple(name for name, entries in tables if "offsetof" not in entries)
     return [EntryPoint(NAME, NO_INPUT, Array(UINT16, len(names)), tables=names)] if names else []
 
 

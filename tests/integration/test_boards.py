@@ -6,6 +6,7 @@ from pathlib import Path
 
 import fleets
 import generated
+import numpy as np
 import pytest
 from ports import under_qemu
 
@@ -131,6 +132,18 @@ def test_the_arduino_librarys_sketches(project, run, tool, need):
     assert Path("more.csv").read_text().startswith("adc,t\n7,7\n")
     with sketch("Testbench") as port:
         run("verify", "level.json", "libraries/Probe/src/Probe.h", "--port", port)
+
+
+def test_tables_whose_layout_is_the_compilers_own_do_not_fail_on_an_uno(board, run):
+    """A long sum's rows are structs, and the self-test steps over the padding that mixed fields have."""
+    rng = np.random.default_rng(0)
+    x = np.rint(rng.uniform(0.1, 0.9, (300, 105)) * np.resize([2**10, 2**10, 2**20], 105))
+    model = mcugen.train(x, x / x.max(axis=0) @ rng.normal(size=105) + rng.normal(0, 0.5, 300))
+    Path("m.json").write_bytes(model.to_json())
+    assert "_row_t" in mcugen.export(model, "m.h", integer_only=True, self_test=True, mcu="uno").text
+    mcugen.testbench(model, "m.h", "m_test.h")
+    with board("uno", TESTING) as port:
+        assert "of self_test" in run("verify", "m.json", "m.h", "--port", port).stdout
 
 
 @pytest.mark.parametrize(
