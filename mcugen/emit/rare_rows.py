@@ -16,6 +16,7 @@ from mcugen.verification.samples import Domain
 
 _POOL = 20_000  # random rows, among which the rare ones are sought
 _POOL_TERMS = 20_000_000  # a larger model has a smaller pool
+_STRETCH = 1.001  # of each input, from its low end: a scale that is slightly wrong
 
 
 def rare_rows(
@@ -29,6 +30,8 @@ def rare_rows(
     events = list(_each_class(scores, design.bounds[0]) if design.contract.classes else _extremes(scores))
     if isinstance(design, FixedDesign):
         events += _at_limits(design.program, np.hstack([x, np.tile(counts, (len(x), 1)).astype(np.int64)]))
+    elif not design.contract.classes:
+        events += _steepest(design, domain, x)
     if forest and forest.stops:
         events += _overturned_leads(forest, keys_in(design, x))
     firsts = {int(each.argmax()) for each in events}
@@ -46,6 +49,14 @@ def _each_class(scores: Floats, margin: float) -> Iterator[Flags]:
 def _extremes(outputs: Floats) -> Iterator[Flags]:
     """An output's clamp shows only there."""
     return (column == end for column in outputs.T for end in (column.min(), column.max()))
+
+
+def _steepest(design: Design, domain: Domain, x: Arguments) -> Iterator[Flags]:
+    """Where a wrong scale moves each output most. A float answer must move past its bound to be seen."""
+    model, limits = design.model, design.contract.output_limits(design.model)
+    stretched = np.minimum(domain.low + (x - domain.low) * _STRETCH, domain.high)
+    before, after = (np.clip(model.scores(domain.real(rows)), *limits) for rows in (x, stretched))
+    return (moved == moved.max() for moved in abs(after - before).T)
 
 
 def _at_limits(program: FixedProgram, x: Integers) -> Iterator[Flags]:
