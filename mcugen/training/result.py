@@ -44,7 +44,7 @@ class Trial:
 
     options: str
     scores: tuple[float | None, ...] = ()  # cross-validated: each target's RMSE, or the (balanced) accuracy
-    lost: str | None = None  # how early, if the scores are from only some folds
+    lost: str | None = None  # how early, if it was given up and so has no scores
     compact: bool = False  # whether it was measured with --optimize size
     flash: int | None = None
     time: int | None = None  # at worst

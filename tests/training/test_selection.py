@@ -56,6 +56,13 @@ def test_a_candidate_is_given_up_only_where_all_its_folds_would_lose(seed):
     assert re.fullmatch(r"after [12] of \d folds", loser.lost)
 
 
+def test_a_candidate_that_was_given_up_shows_no_score():
+    a, b = np.random.default_rng(0).uniform(0, 100, (2, 400))
+    rows = {"a": a, "b": b, "y": a - 2 * b + np.random.default_rng(1).normal(0, 1, 400)}
+    scores = re.findall(r"(\S+) +lost after", mcugen.train(rows, "y", model="auto").summary())
+    assert set(scores) == {"-"}
+
+
 def test_a_few_clean_set_points_that_no_polynomial_fits_get_a_curve():
     rows, fresh = trial.case("lipo", "up_down", 0)
     model = mcugen.train(rows, "y", features="auto")

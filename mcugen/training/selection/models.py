@@ -174,7 +174,7 @@ class _Search:
         except McugenError as error:
             return _Tried(recipe, replace(trial, dropped="cannot be fitted", reason=str(error)))
         trial = replace(trial, lost=candidate.lost)
-        if found := candidate.score:
+        if (found := candidate.score) and not candidate.lost:  # a few folds' score would mislead
             weighed = Criterion.of(self.folds, options.relative, options.balanced).class_weights is not None
             trial = replace(trial, scores=(found.balanced_accuracy,) if weighed else tuple(found.figures))
         if self.weigh and training:
