@@ -159,7 +159,8 @@ class Scans:
         rows = [
             f"{{{', '.join(head)}, {{{', '.join(own)}}}}}" for head, *own in zip(heads, *weights, strict=True)
         ]
-        table = self.c.table(name, rows, f"for each input: {', '.join(scan.members)} and weights", row_type)
+        note = f"for each input: {', '.join(scan.members)} and weights"
+        table = self.c.table(name, rows, note, row_type, aligned=True)
         columns = [(member, c_type, members[member]) for member, c_type in scan.members.items()]
         columns += [(f"weights[{k}]", scan.weight, column) for k, column in enumerate(weights)]
         table.columns.extend(

@@ -37,7 +37,7 @@ _TWO_PARTS = [WordLengths(True, 16, 24, 40, narrow_first) for narrow_first in (T
 _MANY_SEGMENTS = 200  # beyond which wider arithmetic may pay for itself
 _MOST_RESCUED = 300  # terms that may be unrolled after all
 _LONGEST_POLYNOMIAL = 1000  # the same where 64-bit products are slow; planning it takes some seconds
-_TERM_BYTES = 80  # of unrolled code on an AVR, at the most
+_TERM_BYTES = 40  # of unrolled code on an AVR at the most, for each byte of the widest input
 _FURTHEST_ORIGIN = 4  # spans from an input's range: a stored weight's rounding grows with the distance
 _ROOM = 1.25  # over the best bound seen, for a default tolerance that is loosened
 
@@ -76,27 +76,33 @@ class _WordLengthSearch:
         if not needs.loops(graph):
             return _UNROLLED
         widths, terms = self._looped_widths(), graph.term_count
-        flashes = (part.flash for part in needs.options.parts if part.flash)
-        too_long = any(terms * _TERM_BYTES > flash / 2 for flash in flashes)
+        code = terms * _TERM_BYTES * max(field.type.size for field in needs.inputs)
+        too_long = any(code > part.flash / 2 for part in needs.options.parts if part.flash)
         if too_long or graph.neurons or needs.options.optimize == "size":
             return widths + _UNROLLED * (terms <= _MOST_RESCUED)
-        # Only a 32-bit core with a multiplier holds a polynomial's term in about as much code as table.
-        compact = not (costs.bytewise or costs.by_shifts)
+        narrow = [words for words in widths if words.sum_bits <= 32]
+        wide = [words for words in widths if words.sum_bits > 32]
         if terms <= _MOST_RESCUED:
-            widths = _UNROLLED + widths if graph.products else widths + _UNROLLED
-        elif graph.products and compact and costs.widens_slowly and terms <= _LONGEST_POLYNOMIAL:
-            widths = [*widths, _UNROLLED[0]]
-        return sorted(widths, key=lambda words: words.sum_bits > 32)
+            return _UNROLLED + widths if graph.products else narrow + _UNROLLED + wide
+        # Only a 32-bit core with a multiplier holds a polynomial's term in about as much code as table.
+        compact = graph.products and not (costs.bytewise or costs.by_shifts)
+        if compact and costs.widens_slowly and terms <= _LONGEST_POLYNOMIAL:
+            return [*narrow, _UNROLLED[0], *wide]
+        return widths
 
     def _looped_widths(self) -> list[WordLengths]:
         graph, widths, for_size = self.needs.graph, _LOOPED, self.needs.options.optimize == "size"
+        scanned = graph.linear and not (graph.layered or for_size)
         if graph.neurons and not for_size:
             widths = [widths[0], *_TWO_PARTS, *(step for step in widths if step.sum_bits > 48)]
         elif not (graph.layered or for_size or self.costs.bytewise):
             widths = widths[1:]  # outside a tile, a wide core loads a wide weight as quickly as a narrow one
-        elif graph.linear and not (graph.layered or for_size):
+        elif scanned:
             # A scan takes longer to shift an input than to multiply by a wider weight.
             widths = [replace(widths[0], as_read=True), widths[1], widths[0], *widths[2:]]
+        if scanned:  # scaled up to 32 bits, a narrow input beside wide ones would need a weight of 64
+            *narrower, wide, widest = widths
+            widths = [*narrower, replace(wide, as_read=True), wide, widest]
         if graph.layered and (for_size or all(target.bytewise for target in self.costs.targets)):
             widths = [_BYTE_WEIGHTS, *widths]
         return widths

@@ -230,6 +230,17 @@ def test_a_model_just_too_large_to_unroll_is_unrolled_sooner_than_loop_in_64_bit
 
 
 @pytest.mark.thorough
+def test_a_precise_model_of_wide_and_narrow_inputs_is_unrolled_or_else_scanned_with_32_bit_weights():
+    rng = np.random.default_rng(0)
+    spans = 2.0 ** np.resize([8, 12, 16, 23], 120)
+    x = np.rint(rng.uniform(0.1, 0.9, (500, 120)) * spans)
+    model = mcugen.train(x, x / spans @ rng.normal(0, 3, 120) + rng.normal(0, 0.005, 500))
+    roomy, cramped = (mcugen.export(model, integer_only=True, mcu=chip) for chip in ("m0", "uno"))
+    assert not roomy.design.program.looped and widest_sum(roomy.design) > 32
+    assert cramped.design.program.looped and "int64_t weights" not in cramped.text
+
+
+@pytest.mark.thorough
 def test_a_long_polynomial_is_unrolled_where_64_bit_products_are_slow():
     rng = np.random.default_rng(0)
     x = rng.integers(500, 3500, (1500, 7)).astype(float)

@@ -146,3 +146,11 @@ def test_the_self_test_sees_a_wrong_weight_in_any_row(shape, tmp_path, need_chip
     for header, passes in ((text, 1), (spoilt, 0)):
         (tmp_path / "m.h").write_text(header)
         assert list(firmware.run(chips.find("mega"), call, b"0", tmp_path)) == [passes]
+
+
+def test_its_rows_are_aligned_for_word_loads_even_where_structs_are_packed(tmp_path, need):
+    need("cc")
+    (tmp_path / "m.h").write_text(exported("one sum", "cortex-m0").text)
+    check = "typedef char aligned[__alignof__(m_int16_rows1) >= 4 ? 1 : -1];"
+    (tmp_path / "main.c").write_text(f'#pragma pack(1)\n#include "m.h"\n{check}\n')
+    compile_c(["cc", "-c", "main.c"], tmp_path)
