@@ -74,6 +74,11 @@ def keys_of(program: Program) -> tuple[Keys, ...]:
     )
 
 
+def box_of(program: Program) -> Box:
+    """The range of each key."""
+    return tuple(each.range for each in keys_of(program))
+
+
 # ---- the rules ----
 
 
@@ -102,7 +107,7 @@ def require_trees(obligation: Obligation, program: Program) -> None:
         )
         formats = {forest_sum.format for forest_sum in forest_sums}
         require(len(formats) == 1 and not formats.pop().offset, "a shortcut compares unlike scores")
-    _require_forest(exact, forest, tuple(each.range for each in keys_of(program)))
+    _require_forest(exact, forest, box_of(program))
 
 
 def _require_plain_readings(obligation: Obligation, program: Program) -> None:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from mcugen.ir.integers import INT32
-from mcugen.model.calibration import Calibration, Layout, Status, crc_of
+from mcugen.model.calibration import FIRST_COUNT, Calibration, Layout, Status, crc_of
 
 SERIAL = 0x04030201
-_FIRST_COUNT = 12  # its place in a record, in bytes
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class KnownRecord:
     def trials(self) -> list[tuple[int, int, int, Status]]:
         """Each edit's place, word and CRC, and the status of a load. The last one changes nothing."""
         good, counts = crc_of(self.data), self.counts
-        trials = [(_FIRST_COUNT, counts[0] ^ 1, good, Status.DAMAGED)]
+        trials = [(FIRST_COUNT, counts[0] ^ 1, good, Status.DAMAGED)]
         last = len(counts) - 1
         for k, count in (
             (0, self.layout.parameters[0].low - 1),
@@ -30,8 +29,8 @@ class KnownRecord:
         ):
             if INT32.range[0] <= count <= INT32.range[1]:
                 edited = self.layout.encode(self.owner, [*counts[:k], count, *counts[k + 1 :]])
-                trials.append((_FIRST_COUNT + 4 * k, count, crc_of(edited), Status.OUT_OF_LIMITS))
-        return [*trials, (_FIRST_COUNT, counts[0], good, Status.OK)]
+                trials.append((FIRST_COUNT + 4 * k, count, crc_of(edited), Status.OUT_OF_LIMITS))
+        return [*trials, (FIRST_COUNT, counts[0], good, Status.OK)]
 
 
 def known_records(calibration: Calibration) -> dict[str, KnownRecord]:

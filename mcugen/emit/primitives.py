@@ -389,7 +389,10 @@ class Primitives:
         name = self.helper(Next.kind, f"next_{c_type.word}", type=c_type, tuned=self.tuned(Next(c_type)))
         return f"{name}({pointer})"
 
+    def read(self, c_type: CType, address: str) -> str:
+        """The value at an address in a table."""
+        name = self.helper("entry", f"read_{c_type.word}", type=c_type, next=self.next(c_type, "&entry"))
+        return f"{name}({address})"
+
     def entry(self, table: Constants, index: str) -> str:
-        following = self.next(table.type, "&entry")
-        name = self.helper("entry", f"read_{table.type.word}", type=table.type, next=following)
-        return f"{name}(&{table.name}[{index}])"
+        return self.read(table.type, f"&{table.name}[{index}]")

@@ -31,7 +31,7 @@ def rare_rows(
     if isinstance(design, FixedDesign):
         events += _at_limits(design.program, np.hstack([x, np.tile(counts, (len(x), 1)).astype(np.int64)]))
     elif not design.contract.classes:
-        events += _steepest(design, domain, x)
+        events += _steepest(design, domain, x, scores)
     if forest and forest.stops:
         events += _overturned_leads(forest, keys_in(design, x))
     firsts = {int(each.argmax()) for each in events}
@@ -51,11 +51,11 @@ def _extremes(outputs: Floats) -> Iterator[Flags]:
     return (column == end for column in outputs.T for end in (column.min(), column.max()))
 
 
-def _steepest(design: Design, domain: Domain, x: Arguments) -> Iterator[Flags]:
+def _steepest(design: Design, domain: Domain, x: Arguments, scores: Floats) -> Iterator[Flags]:
     """Where a wrong scale moves each output most. A float answer must move past its bound to be seen."""
     model, limits = design.model, design.contract.output_limits(design.model)
     stretched = np.minimum(domain.low + (x - domain.low) * _STRETCH, domain.high)
-    before, after = (np.clip(model.scores(domain.real(rows)), *limits) for rows in (x, stretched))
+    before, after = (np.clip(each, *limits) for each in (scores, model.scores(domain.real(stretched))))
     return (moved == moved.max() for moved in abs(after - before).T)
 
 
@@ -76,8 +76,7 @@ def _overturned_leads(forest: IntegerForest, keys: Integers) -> Iterator[Flags]:
     """At each early stop, a class's greatest lead that the later trees overturn. Stopping there is wrong."""
 
     def scores_after(count: int) -> list[Integers]:
-        so_far = IntegerForest(forest.trees[:count], forest.starts)
-        sums = [so_far.total(k, list(keys.T)) for k in range(len(forest.starts))]
+        sums = list(IntegerForest(forest.trees[:count], forest.starts).totals(keys).T)
         return sums if len(sums) > 1 else [-sums[0], sums[0]]
 
     winners = np.argmax(scores_after(len(forest.trees)), axis=0)

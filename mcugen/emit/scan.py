@@ -117,18 +117,13 @@ class Scans:
 
     def helper(self, scan: Scan, row_type: CType) -> str:
         c = self.c
-
-        def read(c_type: CType, member: str) -> str:
-            reader = c.helper("entry", f"read_{c_type.word}", type=c_type, next=c.next(c_type, "&entry"))
-            return f"{reader}(&row->{member})"
-
         u = Value("u", full_range(scan.value_bits, signed=False), Value("", scan.field.range).modular)
         weight = Value("", full_range(scan.weight_bits, signed=True), scan.weight)
         steps = [
             c.multiply_add(
                 replace(self.total, code=f"sums[{k}]"),
                 u,
-                replace(weight, code=read(scan.weight, f"weights[{k}]")),
+                replace(weight, code=c.read(scan.weight, f"&row->weights[{k}]")),
             )
             for k in range(scan.height)
         ]
@@ -138,7 +133,7 @@ class Scans:
             scan=scan,
             row_type=row_type,
             unsigned=u.has,
-            reads={name: read(c_type, name) for name, c_type in scan.members.items()},
+            reads={name: c.read(c_type, f"&row->{name}") for name, c_type in scan.members.items()},
             steps=steps,
             called_once=self.height == self.sums,
             tuned=c.tuned(scan),

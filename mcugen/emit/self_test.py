@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mcugen.check import entry_points
-from mcugen.check.trees import keys_of
+from mcugen.check.trees import box_of
 from mcugen.emit.code import Constants, FunctionBody
 from mcugen.emit.known_records import SERIAL, KnownRecord, known_records
 from mcugen.emit.primitives import Primitives
@@ -129,17 +129,15 @@ class _Calls:
         x = self._branches(forest)
         self.script.store(self.columns, stimulus.bits_of(self.columns.each, x))
         self.script.end_group()
-        keys = list(keys_in(self.design, x).T)
-        sums = np.column_stack([forest.total(k, keys) for k in range(len(forest.starts))])
-        stored = sums_type(forest)
+        sums, stored = forest.totals(keys_in(self.design, x)), sums_type(forest)
         self.digested += [_folded(each, stored) for each in sums.ravel().tolist()]
 
     def _branches(self, forest: IntegerForest, most: int | None = None) -> Arguments:
         """Rows that go on from the script's latest."""
         design = self.design
         (start,) = keys_in(design, stimulus.values_of(self.columns.each, [self.script.row]))
-        box = tuple(each.range for each in keys_of(design.program))
-        return inputs_for(design, np.vstack([start, for_sums(forest, box, start)[:most]]))
+        rows = for_sums(forest, box_of(design.program), start)[:most]
+        return inputs_for(design, np.vstack([start, rows]))
 
     # ---- a stream ----
 

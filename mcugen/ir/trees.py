@@ -115,11 +115,11 @@ def first_parting(branch: Branch[int], box: Box) -> Branch[int]:
 
 
 def cells(branch: Branch[int], box: Box) -> Iterator[tuple[tuple[int, ...], Box]]:
-    """Each leaf with its part of the box, from left to right. Every split must part what reaches it."""
+    """Each leaf that keys in the box reach, with its part of the box, from left to right."""
     waiting = [(branch, box)]
     while waiting:
         branch, box = waiting.pop()
-        if isinstance(branch, Split):
+        if isinstance(branch := first_parting(branch, box), Split):
             left, right = halves(box, branch.input, branch.threshold)
             waiting += [(branch.right, right), (branch.left, left)]
         else:
@@ -217,6 +217,10 @@ class IntegerForest:
         leaves = np.zeros((len(tree.leaves), len(self.starts)), dtype=np.int64)
         leaves[:, tree.sums] = tree.leaves
         return leaves
+
+    def totals(self, rows: Integers) -> Integers:
+        """A column for each sum, given a column for each key."""
+        return np.column_stack([self.total(k, list(rows.T)) for k in range(len(self.starts))])
 
     def total(self, index: int, keys: Sequence[Integers]) -> Integers:
         """One sum, for rows of keys. It takes no shortcut, so comparing a header with it tests them too."""

@@ -24,6 +24,7 @@ from mcugen.model.model import Model
 from mcugen.support.arrays import Floats, Integers
 
 _HEAD = struct.Struct("<III")  # the layout's hash, its complement, and the serial number
+FIRST_COUNT = _HEAD.size  # its place in a record, in bytes
 FLASH_WORD = 8  # bytes: the widest that flash is programmed in
 TRIM_BITS = 24  # a trim's resolution, as a share of the output's span and of a gain of one
 TRIMS = ("zero", "pivot", "gain")

@@ -100,7 +100,9 @@ class _WordLengthSearch:
         elif scanned:
             # A scan takes longer to shift an input than to multiply by a wider weight.
             widths = [replace(widths[0], as_read=True), widths[1], widths[0], *widths[2:]]
-        if scanned:  # scaled up to 32 bits, a narrow input beside wide ones would need a weight of 64
+        if scanned:
+            # A scan puts an input's left shift into its weight, which can then need 64 bits.
+            # So before shifting inputs up to 32 bits, try them as they are read.
             *narrower, wide, widest = widths
             widths = [*narrower, replace(wide, as_read=True), wide, widest]
         if graph.layered and (for_size or all(target.bytewise for target in self.costs.targets)):

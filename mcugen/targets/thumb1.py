@@ -107,7 +107,7 @@ class Thumb1(Target):
                     "sums": thumb1_scan.SUMS,
                     "spare": thumb1_scan.spare_registers(scan),
                 }
-                return Tuned(self.template, f"{_CONDITION} && defined(__ARMEL__)", details)
+                return Tuned(self.template, _LITTLE_ENDIAN, details)
             case Tile(height, width=1, weight=weight) if weight == INT16 and height % 2 == 0:
                 return Tuned(self.template, _LITTLE_ENDIAN, {"lines": assembly.tile(height)})
         return None

@@ -3,14 +3,14 @@
 The trees are the Program's, since a merged tree has other splits than the model's.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mcugen.check.trees import keys_of
 from mcugen.ir.operations import ForestSum
-from mcugen.ir.trees import Box, Branch, IntegerForest, LinkedTree, Split, first_parting, halves
+from mcugen.ir.trees import Box, Branch, IntegerForest, LinkedTree, Split, cells, first_parting, halves
 from mcugen.spec.design import Design, FixedDesign
 from mcugen.support.arrays import Flags, Integers
 from mcugen.verification.entry_points import Arguments
@@ -98,11 +98,11 @@ def _telling_row(side: _Side, near: Integers) -> Integers:
     A wrong threshold that changes any leaf sends this row the wrong way too.
     """
     own, other = side.branches
-    cells = sorted(
-        _reached(own, side.box), key=lambda each: abs(side.edge_of(each[1]) - side.split.threshold)
+    own_cells = sorted(
+        cells(own, side.box), key=lambda each: abs(side.edge_of(each[1]) - side.split.threshold)
     )
-    for leaf, cell in cells:
-        if rows := [side.on_edge(part, near) for wrong, part in _reached(other, cell) if wrong != leaf]:
+    for leaf, cell in own_cells:
+        if rows := [side.on_edge(part, near) for wrong, part in cells(other, cell) if wrong != leaf]:
             return min(rows, key=lambda row: np.count_nonzero(row != near))
     return side.on_edge(side.box, near)
 
@@ -114,7 +114,7 @@ def _for_classes(forest: IntegerForest, box: Box, pool: Integers) -> Integers:
     Rows that share a start are put together, which keeps them short to store.
     """
     sides, rows = list(_sides(forest, box)), for_sums(forest, box, pool[0])
-    second, best = np.sort(_scores(_sums(forest, pool)), axis=1)[:, -2:].T
+    second, best = np.sort(_scores(forest.totals(pool)), axis=1)[:, -2:].T
     closest, rng = pool[np.argsort(best - second, kind="stable")], np.random.default_rng(0)
     start_of = np.full(len(sides), np.inf)  # for each side: the number of the start that served it
     for round_number in range(1 + _ROUNDS):
@@ -126,7 +126,7 @@ def _for_classes(forest: IntegerForest, box: Box, pool: Integers) -> Integers:
             starts = np.concatenate([closest[: count * round_number], rows[np.isfinite(start_of)]])
             starts = rng.choice(starts, count, replace=False)
             tries = np.stack([sides[k].on_edge(sides[k].box, starts) for k in waiting])
-        sums = _sums(forest, tries.reshape(-1, len(box))).reshape(*tries.shape[:2], -1)
+        sums = forest.totals(tries.reshape(-1, len(box))).reshape(*tries.shape[:2], -1)
         for k, own, totals in zip(waiting, tries, sums, strict=True):
             if (shows := _changes_class(sides[k], own, totals)).any():
                 rows[k], start_of[k] = own[shows.argmax()], round_number * _TRIES + shows.argmax()
@@ -145,12 +145,8 @@ def _scores(sums: Integers) -> Integers:
     return sums if sums.shape[1] > 1 else np.hstack([0 * sums, sums])
 
 
-def _sums(forest: IntegerForest, rows: Integers) -> Integers:
-    return np.column_stack([forest.total(k, list(rows.T)) for k in range(len(forest.starts))])
-
-
 def _leaves(branch: Branch[int], rows: Integers, width: int) -> Integers:
-    return _sums(IntegerForest((LinkedTree(branch),), (0,) * width), rows)
+    return IntegerForest((LinkedTree(branch),), (0,) * width).totals(rows)
 
 
 def _sides(forest: IntegerForest, box: Box) -> Iterator[_Side]:
@@ -164,13 +160,3 @@ def _sides(forest: IntegerForest, box: Box) -> Iterator[_Side]:
             yield from of(tree, branch.right, right)
 
     return (side for tree in forest.trees for side in of(tree, tree.root, box))
-
-
-def _reached(branch: Branch[int], box: Box) -> Iterator[tuple[Sequence[int], Box]]:
-    """Each leaf that keys in the box reach, with those keys."""
-    if isinstance(branch := first_parting(branch, box), Split):
-        left, right = halves(box, branch.input, branch.threshold)
-        yield from _reached(branch.left, left)
-        yield from _reached(branch.right, right)
-    else:
-        yield branch, box

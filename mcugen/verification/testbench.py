@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcugen import limits
-from mcugen.check.trees import keys_of
+from mcugen.check.trees import box_of
 from mcugen.ir.integers import FLOAT, INT32
 from mcugen.model import Layers, Trees
 from mcugen.spec import contract as contracts
@@ -163,8 +163,8 @@ def _most_avr_bytes(design: Design | None) -> int:
 
 
 def _tree_bytes(design: Design) -> float:
-    forest, box = forest_of(design), tuple(each.range for each in keys_of(design.program))
-    return CHIPS["atmega328p"].target.forest_bytes(forest, box) if forest else 0
+    forest = forest_of(design)
+    return CHIPS["atmega328p"].target.forest_bytes(forest, box_of(design.program)) if forest else 0
 
 
 def _renamed(line: str, name: str) -> str:

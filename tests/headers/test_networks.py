@@ -5,6 +5,7 @@ from functools import cache
 import generated
 import numpy as np
 import pytest
+from consumer import require_bits_on_chip
 from msgspec.structs import replace
 
 import mcugen
@@ -51,17 +52,8 @@ def awkward(mcu, top=1000, tolerance=0.02):
 
 
 def assert_same_bits(header, chip, flags, folder):
-    design = header.design
-    x = readings(design, 12)
-    (folder / "m.h").write_text(header.text)
-    result = "struct result { m_output_t y; int32_t ok; } mcugen_y"
-    call = "mcugen_y.ok = m_predict(&mcugen_x, &mcugen_y.y);"
-    compiled = firmware.CallCode('#include "m.h"', "m_input_t mcugen_x", result, call, flags.split())
-    got = firmware.run(chips.find(chip), compiled, x.astype("<i2").tobytes(), folder)
-    got = np.frombuffer(got, [("y", f"<i{design.outputs[0].type.size}", 2), ("ok", "<i4")])
-    y, in_range = design.program.predict(x)
     assert "m_tile" in header.text
-    assert got["y"].tolist() == y.tolist() and got["ok"].tolist() == in_range.tolist()
+    require_bits_on_chip(header, chip, flags, readings(header.design, 12), folder)
 
 
 @pytest.mark.parametrize("flags", LEVELS)

@@ -26,6 +26,7 @@ HEADERS = [
     ("trees", 2, True, "speed"),
     *(("curves", seed, False, "speed") for seed in (3, 4)),
     *(("model", seed, fixed, "speed") for seed in (2, 11, 7, 15) for fixed in (True, False)),
+    ("model", 3, True, "speed"),
     *(("trees", seed, True, "speed") for seed in (0, 3, 6)),
     *(("trees", seed, False, "speed") for seed in (1, 2)),
     ("trees", 5, True, "size"),
